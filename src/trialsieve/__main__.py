@@ -1,0 +1,3 @@
+from trialsieve.cli import main
+
+main()

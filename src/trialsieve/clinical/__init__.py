@@ -1,0 +1,1 @@
+"""The language that notes and criteria share: concepts, context, quantities and time."""

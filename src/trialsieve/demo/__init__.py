@@ -1,0 +1,1 @@
+"""Invented protocols and patients, to try the product offline."""

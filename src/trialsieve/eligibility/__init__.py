@@ -1,0 +1,1 @@
+"""Criteria text to outline to rule tree, and a rule tree against a patient."""

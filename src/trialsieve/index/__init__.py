@@ -1,0 +1,1 @@
+"""The trial store and its search structures."""

@@ -1,0 +1,1 @@
+"""From a patient to ranked, screened trials."""

@@ -1,0 +1,1 @@
+"""The patient model, and one reader for each format."""

@@ -1,0 +1,1 @@
+"""Offline place names, countries and distances."""

@@ -1,0 +1,1 @@
+"""Lexical and dense search over documents of any kind."""

@@ -1,0 +1,1 @@
+"""The trial model, and one reader for each format."""

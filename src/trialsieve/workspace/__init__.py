@@ -1,0 +1,1 @@
+"""Saved patients and review decisions."""
