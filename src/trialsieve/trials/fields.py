@@ -1,0 +1,67 @@
+"""Field values as the registry has spelled them over the years."""
+
+import re
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Literal, cast
+
+from trialsieve.trials.model import AgeBound, AgeUnit, Phase, Status, StudyType
+
+_AGE = re.compile(r"(\d+(?:\.\d+)?)\s*(year|month|week|day|hour|minute)s?")
+_DATE_FORMATS = ("%Y-%m-%d", "%Y-%m", "%B %d, %Y", "%B %Y", "%Y")
+_STATUSES = {status.value: status for status in Status}
+_SEXES: dict[str, Literal["female", "male"]] = {"female": "female", "male": "male"}
+
+
+def snake_case(text: str) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
+def parse_age(text: str) -> AgeBound | None:
+    text = text.strip().lower()
+    if text in ("", "n/a"):
+        return None
+    found = _AGE.fullmatch(text)
+    if not found:
+        raise ValueError(f"the age bound {text[:30]!r} is not a number and a unit")
+    return AgeBound(float(found[1]), cast(AgeUnit, found[2]))
+
+
+@lru_cache(maxsize=20_000)
+def parse_date(text: str) -> date | None:
+    """A date that lacks its day or month takes the first."""
+    for layout in _DATE_FORMATS:
+        try:
+            return datetime.strptime(text.strip(), layout).date()
+        except ValueError:
+            continue
+    return None
+
+
+@lru_cache(maxsize=100)
+def parse_status(text: str) -> Status:
+    return _STATUSES.get(snake_case(text), Status.UNKNOWN)
+
+
+def parse_phases(text: str) -> tuple[Phase, ...]:
+    if "early" in text.lower() or "0" in text:
+        return (Phase.EARLY_1,)
+    return tuple(Phase(digit) for digit in "1234" if digit in text)
+
+
+def parse_sex(text: str) -> Literal["female", "male"] | None:
+    return _SEXES.get(text.strip().lower())
+
+
+def parse_study_type(text: str) -> StudyType | None:
+    return next((kind for kind in StudyType if snake_case(text).startswith(kind)), None)
+
+
+def unwrap(text: str) -> str:
+    """Prose without its hard line breaks; paragraphs stay apart."""
+    paragraphs = (" ".join(part.split()) for part in text.replace("\r", "").split("\n\n"))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def phone(number: str, extension: str) -> str:
+    return f"{number} ext. {extension}" if number and extension else number

@@ -1,0 +1,102 @@
+"""ClinicalTrials.gov's XML, which it served until 2024 and which the TREC corpora use."""
+
+import textwrap
+
+from trialsieve.common.xml import Element
+from trialsieve.trials import fields
+from trialsieve.trials.model import Contact, Intervention, Site, Trial
+
+_HEALTHY_VOLUNTEERS = {"accepts healthy volunteers": True, "yes": True, "no": False}
+
+
+class _Node:
+    """An element's children by tag, gathered in one pass, which is far quicker than `find`."""
+
+    def __init__(self, element: Element | None) -> None:
+        self._children: dict[object, list[Element]] = {}
+        for child in () if element is None else element:
+            self._children.setdefault(child.tag, []).append(child)
+
+    def nodes(self, *tags: str) -> list["_Node"]:
+        return [_Node(child) for tag in tags for child in self._children.get(tag, ())]
+
+    def node(self, tag: str) -> "_Node":
+        return _Node(self._children[tag][0] if tag in self._children else None)
+
+    def raw(self, tag: str) -> str:
+        return (self._children[tag][0].text or "") if tag in self._children else ""
+
+    def text(self, tag: str) -> str:
+        return self.raw(tag).strip()
+
+    def texts(self, tag: str) -> tuple[str, ...]:
+        return tuple(child.text.strip() for child in self._children.get(tag, ()) if child.text)
+
+
+def read_legacy_study(root: Element) -> Trial:
+    if root.tag != "clinical_study":
+        raise ValueError("is not a ClinicalTrials.gov record: it has no <clinical_study>")
+    study = _Node(root)
+    trial_id = study.node("id_info").text("nct_id")
+    if not trial_id:
+        raise ValueError("has no <nct_id>")
+    eligibility = study.node("eligibility")
+    criteria = eligibility.node("criteria").raw("textblock").replace("\r", "")
+    return Trial(
+        id=trial_id,
+        title=study.text("brief_title") or study.text("official_title"),
+        official_title=study.text("official_title"),
+        summary=fields.unwrap(study.node("brief_summary").raw("textblock")),
+        description=fields.unwrap(study.node("detailed_description").raw("textblock")),
+        criteria=textwrap.dedent(criteria).strip("\n").rstrip(),
+        conditions=study.texts("condition"),
+        keywords=study.texts("keyword"),
+        mesh_terms=study.node("condition_browse").texts("mesh_term"),
+        interventions=tuple(map(_intervention, study.nodes("intervention"))),
+        minimum_age=fields.parse_age(eligibility.text("minimum_age")),
+        maximum_age=fields.parse_age(eligibility.text("maximum_age")),
+        sex=fields.parse_sex(eligibility.text("gender")),
+        healthy_volunteers=_HEALTHY_VOLUNTEERS.get(eligibility.text("healthy_volunteers").lower()),
+        study_type=fields.parse_study_type(study.text("study_type")),
+        purpose=fields.snake_case(study.node("study_design_info").text("primary_purpose")),
+        phases=fields.parse_phases(study.text("phase")),
+        status=fields.parse_status(study.text("overall_status")),
+        start_date=fields.parse_date(study.text("start_date")),
+        completion_date=fields.parse_date(study.text("completion_date")),
+        updated=fields.parse_date(
+            study.text("last_update_posted") or study.text("lastchanged_date")
+        ),
+        sponsor=study.node("sponsors").node("lead_sponsor").text("agency"),
+        sites=tuple(map(_site, study.nodes("location"))),
+        contacts=tuple(map(_contact, study.nodes("overall_contact", "overall_contact_backup"))),
+    )
+
+
+def _intervention(node: _Node) -> Intervention:
+    return Intervention(
+        name=node.text("intervention_name"),
+        type=fields.snake_case(node.text("intervention_type")),
+        other_names=node.texts("other_name"),
+    )
+
+
+def _site(location: _Node) -> Site:
+    facility = location.node("facility")
+    address = facility.node("address")
+    status = location.text("status")
+    return Site(
+        name=facility.text("name"),
+        city=address.text("city"),
+        state=address.text("state"),
+        postcode=address.text("zip"),
+        country=address.text("country"),
+        status=fields.parse_status(status) if status else None,
+        contacts=tuple(map(_contact, location.nodes("contact", "contact_backup"))),
+    )
+
+
+def _contact(node: _Node) -> Contact:
+    name = " ".join(filter(None, map(node.text, ("first_name", "middle_name", "last_name"))))
+    return Contact(
+        name, fields.phone(node.text("phone"), node.text("phone_ext")), node.text("email")
+    )
