@@ -1,0 +1,175 @@
+"""A collection on disk: segment files, and a manifest that says which of them count.
+
+An update writes new files and then replaces the manifest in one step. So a crash or a full disk
+leaves the last good state, and a reader sees one whole state or the next.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+
+from trialsieve.common.errors import TrialsieveError
+from trialsieve.common.files import write_atomically
+from trialsieve.search.arrays import load_arrays, save_arrays
+from trialsieve.search.collection import Collection
+from trialsieve.search.segment import MAX_DOCUMENTS, Document, Segment
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+_MAX_POSTINGS = 12_000_000  # Bounds a writer's memory when documents are long.
+_SMALL_SEGMENT = 4_000
+_MAX_SMALL_SEGMENTS = 6
+
+
+class SegmentEntry(msgspec.Struct):
+    file: str
+    dead: list[int] = []
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Manifest(_Versioned):
+    kind: str
+    """What the documents are, in the plural."""
+    segments: list[SegmentEntry] = []
+    notes: dict[str, str] = {}
+    """The owner's own settings, which change in the same step as the documents."""
+
+
+def has_store(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def damaged(folder: Path | str) -> TrialsieveError:
+    return TrialsieveError(
+        f"the index in {folder} is damaged: restore it from a backup, "
+        "or move it aside and build it again"
+    )
+
+
+def read_manifest(folder: Path, kind: str) -> Manifest:
+    content = (folder / MANIFEST).read_bytes()
+    try:
+        if msgspec.json.decode(content, type=_Versioned).format > FORMAT:
+            raise TrialsieveError(
+                f"the index in {folder} was written by a newer trialsieve: upgrade to open it"
+            )
+        manifest = msgspec.json.decode(content, type=Manifest)
+    except ValueError:
+        raise damaged(folder) from None
+    if manifest.kind != kind:
+        raise TrialsieveError(f"the index in {folder} holds {manifest.kind}, not {kind}")
+    return manifest
+
+
+def open_store(folder: Path, kind: str) -> tuple[Manifest, Collection]:
+    manifest = read_manifest(folder, kind)
+    while True:
+        try:
+            segments = [Segment(load_arrays(folder / entry.file)) for entry in manifest.segments]
+            return manifest, Collection(segments, [entry.dead for entry in manifest.segments])
+        except (FileNotFoundError, ValueError, TypeError, LookupError):
+            # A writer may have merged a file away since the manifest was read.
+            previous, manifest = manifest, read_manifest(folder, kind)
+            if manifest == previous:
+                raise damaged(folder) from None
+
+
+@contextmanager
+def write_store(folder: Path, kind: str) -> Iterator["StoreWriter"]:
+    """The only writer of a store, which is made if it is not there. Nothing counts until `commit`."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / "write.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise TrialsieveError(
+            f"another process is updating the index in {folder}: wait for it to end, then try again"
+        ) from None
+    try:
+        writer = StoreWriter(folder, kind)
+        try:
+            yield writer
+        finally:
+            _delete_unused_files(folder, kind)
+    finally:
+        lock.release()
+
+
+class StoreWriter:
+    def __init__(self, folder: Path, kind: str) -> None:
+        self._folder = folder
+        if has_store(folder):
+            self._manifest, self.before = open_store(folder, kind)
+        else:
+            self._manifest, self.before = Manifest(FORMAT, kind), Collection([])
+        self.notes = self._manifest.notes
+        self._pending: dict[str, Document] = {}
+        self._pending_postings = 0
+        self._places: dict[str, tuple[SegmentEntry, int]] = {}
+        for entry, segment in zip(self._manifest.segments, self.before.segments, strict=True):
+            dead = set(entry.dead)
+            for row, document_id in enumerate(segment.arrays["ids"].tolist()):
+                if row not in dead:
+                    self._places[document_id.decode()] = entry, row
+
+    def __len__(self) -> int:
+        return len(self._places) + len(self._pending)
+
+    def __contains__(self, document_id: str) -> bool:
+        return document_id in self._places or document_id in self._pending
+
+    def add(self, document: Document) -> None:
+        """Replaces any document with the same ID."""
+        self.remove(document.id)
+        self._pending[document.id] = document
+        self._pending_postings += len(document.terms)
+        if len(self._pending) >= MAX_DOCUMENTS or self._pending_postings >= _MAX_POSTINGS:
+            self._flush()
+
+    def remove(self, document_id: str) -> None:
+        self._pending.pop(document_id, None)
+        if place := self._places.pop(document_id, None):
+            place[0].dead.append(place[1])
+
+    def commit(self) -> None:
+        self._merge_sparse_segments()
+        self._flush()
+        write_atomically(self._folder / MANIFEST, msgspec.json.encode(self._manifest))
+
+    def _flush(self) -> None:
+        if not self._pending:
+            return
+        entry = SegmentEntry(f"{uuid4().hex}.segment")
+        save_arrays(self._folder / entry.file, Segment.build(list(self._pending.values())).arrays)
+        self._manifest.segments.append(entry)
+        self._places.update((name, (entry, row)) for row, name in enumerate(self._pending))
+        self._pending, self._pending_postings = {}, 0
+
+    def _merge_sparse_segments(self) -> None:
+        """Rewrite segments that are a third dead, and small ones once there are many."""
+        opened = [(e, Segment(load_arrays(self._folder / e.file))) for e in self._manifest.segments]
+        crowded = sum(len(segment) < _SMALL_SEGMENT for _, segment in opened) > _MAX_SMALL_SEGMENTS
+        while opened:
+            entry, segment = opened.pop()
+            if 3 * len(entry.dead) > len(segment) or (crowded and len(segment) < _SMALL_SEGMENT):
+                for document in segment.documents(np.delete(np.arange(len(segment)), entry.dead)):
+                    self.add(document)
+                self._manifest.segments.remove(entry)
+
+
+def _delete_unused_files(folder: Path, kind: str) -> None:
+    used = {e.file for e in read_manifest(folder, kind).segments} if has_store(folder) else set()
+    for path in (*folder.glob("*.segment"), *folder.glob(f".{MANIFEST}.*")):
+        if path.name not in used:
+            with suppress(PermissionError):  # Windows keeps a file that a reader has open.
+                path.unlink()
