@@ -135,10 +135,8 @@ def read_study(study: Study) -> Trial:
     eligibility, design = protocol.eligibility_module, protocol.design_module
     places = protocol.contacts_locations_module
     mesh = study.derived_section.condition_browse_module
-    if not names.nct_id.strip():
-        raise ValueError("has an empty nctId")
     return Trial(
-        id=names.nct_id.strip(),
+        id=fields.parse_id(names.nct_id),
         title=names.brief_title or names.official_title,
         official_title=names.official_title,
         summary=protocol.description_module.brief_summary,

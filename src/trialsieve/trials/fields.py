@@ -1,11 +1,14 @@
 """Field values as the registry has spelled them over the years."""
 
 import re
+import textwrap
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Literal, cast
 
 from trialsieve.trials.model import AgeBound, AgeUnit, Phase, Status, StudyType
+
+MAX_ID_LENGTH = 100
 
 _AGE = re.compile(r"(\d+(?:\.\d+)?)\s*(year|month|week|day|hour|minute)s?")
 _DATE_FORMATS = ("%Y-%m-%d", "%Y-%m", "%B %d, %Y", "%B %Y", "%Y")
@@ -15,6 +18,15 @@ _SEXES: dict[str, Literal["female", "male"]] = {"female": "female", "male": "mal
 
 def snake_case(text: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
+def parse_id(text: str) -> str:
+    trial_id = text.strip()
+    if not trial_id:
+        raise ValueError("has no ID")
+    if len(trial_id) > MAX_ID_LENGTH or not trial_id.isprintable():
+        raise ValueError(f"its ID must be printable, and at most {MAX_ID_LENGTH} characters")
+    return trial_id
 
 
 def parse_age(text: str) -> AgeBound | None:
@@ -65,3 +77,15 @@ def unwrap(text: str) -> str:
 
 def phone(number: str, extension: str) -> str:
     return f"{number} ext. {extension}" if number and extension else number
+
+
+def join_criteria(inclusion: str, exclusion: str, both: str = "") -> str:
+    """One text, as the registry lays it out."""
+    sides = (("Inclusion Criteria", inclusion), ("Exclusion Criteria", exclusion))
+    parts = (both, *(f"{heading}:\n\n{text}" for heading, text in sides if text))
+    return "\n\n".join(filter(None, parts))
+
+
+def dedent(criteria: str) -> str:
+    """The legacy XML's text blocks have a margin; indentation beyond it carries the nesting."""
+    return textwrap.dedent(criteria.replace("\r", "")).strip("\n").rstrip()

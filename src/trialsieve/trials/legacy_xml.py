@@ -1,7 +1,5 @@
 """ClinicalTrials.gov's XML, which it served until 2024 and which the TREC corpora use."""
 
-import textwrap
-
 from trialsieve.common.xml import Element
 from trialsieve.trials import fields
 from trialsieve.trials.model import Contact, Intervention, Site, Trial
@@ -37,18 +35,14 @@ def read_legacy_study(root: Element) -> Trial:
     if root.tag != "clinical_study":
         raise ValueError("is not a ClinicalTrials.gov record: it has no <clinical_study>")
     study = _Node(root)
-    trial_id = study.node("id_info").text("nct_id")
-    if not trial_id:
-        raise ValueError("has no <nct_id>")
     eligibility = study.node("eligibility")
-    criteria = eligibility.node("criteria").raw("textblock").replace("\r", "")
     return Trial(
-        id=trial_id,
+        id=fields.parse_id(study.node("id_info").text("nct_id")),
         title=study.text("brief_title") or study.text("official_title"),
         official_title=study.text("official_title"),
         summary=fields.unwrap(study.node("brief_summary").raw("textblock")),
         description=fields.unwrap(study.node("detailed_description").raw("textblock")),
-        criteria=textwrap.dedent(criteria).strip("\n").rstrip(),
+        criteria=fields.dedent(eligibility.node("criteria").raw("textblock")),
         conditions=study.texts("condition"),
         keywords=study.texts("keyword"),
         mesh_terms=study.node("condition_browse").texts("mesh_term"),

@@ -1,22 +1,33 @@
 """Finding trial records in users' files. Finding is cheap, so that workers can do the parsing."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from trialsieve.common.errors import InputError, OnError, stop
-from trialsieve.common.files import find_sources
+from trialsieve.common.files import Source, decode_text, find_sources
+from trialsieve.common.tables import TABLE_SUFFIXES, text_lines
 from trialsieve.common.xml import parse_xml
-from trialsieve.trials.api_v2 import Study, read_study
+from trialsieve.trials.documents import NotATrialError, json_entries, read_entry, yaml_entries
 from trialsieve.trials.legacy_xml import read_legacy_study
 from trialsieve.trials.model import Trial
+from trialsieve.trials.protocol_files import Entry, looks_like_protocol, sheet_entries, text_fields
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_YAML = (".yaml", ".yml")
+_TEXT = (".txt", ".md", ".text", "")
+_SUFFIXES = (".xml", ".json", *_YAML, *_TEXT, *TABLE_SUFFIXES)
+_LARGE_PAGE_BYTES = 2**20
 
 
 class Record(msgspec.Struct, frozen=True):
     name: str
     suffix: str
-    content: bytes
+    content: bytes | str
+    named_by_user: bool = True
+    """A file that was only found in a folder is passed over if it holds something else."""
 
 
 def read_trials(
@@ -26,25 +37,132 @@ def read_trials(
         yield from parse_record(record, on_error)
 
 
+def read_one_trial(file: Path | Source) -> Trial:
+    """The only trial in a file, which may be nothing but criteria."""
+    sources = [file] if isinstance(file, Source) else find_sources([file])
+    records = (record for source in sources for record in records_of(source))
+    trials = list(islice((trial for record in records for trial in _any_trials(record)), 2))
+    if len(trials) != 1:
+        advice = "more than one trial: index it, and give an ID" if trials else "no trial"
+        raise InputError(file.name if isinstance(file, Source) else str(file), f"holds {advice}")
+    return trials[0]
+
+
 def find_records(paths: Iterable[Path | str], on_error: OnError = stop) -> Iterator[Record]:
+    text_ids: dict[str, str] = {}
     for source in find_sources(paths, on_error):
-        try:
-            if source.suffix in (".jsonl", ".ndjson"):
-                for number, line in source.lines():
-                    yield Record(f"{source.name}, line {number}", ".json", line)
-            elif source.suffix in (".xml", ".json"):
-                yield Record(source.name, source.suffix, source.read_bytes())
-        except InputError as error:
-            on_error(error)
+        for record in records_of(source, on_error):
+            if record.suffix not in _TEXT or _is_new_text(record, text_ids, on_error):
+                yield record
+
+
+def records_of(source: Source, on_error: OnError = stop) -> Iterator[Record]:
+    try:
+        if source.suffix in _JSON_LINES:
+            yield from _lines(source)
+        elif source.suffix in _SUFFIXES:
+            record = Record(
+                str(source.path), source.suffix, source.read_bytes(), source.named_by_user
+            )
+            is_large = record.suffix == ".json" and len(record.content) > _LARGE_PAGE_BYTES
+            yield from _studies(record) if is_large else [record]
+        elif source.named_by_user:
+            kinds = "XML, JSON, JSON Lines, YAML, text, CSV or XLSX"
+            raise InputError(source.name, f"is not a kind of file that holds trials: use {kinds}")
+    except InputError as error:
+        on_error(error)
 
 
 def parse_record(record: Record, on_error: OnError = stop) -> Iterator[Trial]:
     try:
         if record.suffix == ".xml":
-            yield read_legacy_study(parse_xml(record.content, record.name))
+            yield from _legacy_studies(record)
         else:
-            yield read_study(msgspec.json.decode(record.content, type=Study))
+            yield from _read_entries(_entries(record, on_error), record.named_by_user, on_error)
     except InputError as error:
         on_error(error)
+
+
+def _lines(source: Source) -> Iterator[Record]:
+    for number, line in enumerate(text_lines(source), 1):
+        if line.strip():
+            yield Record(f"{source.name}, line {number}", ".json", line, source.named_by_user)
+
+
+def _studies(page: Record) -> Iterator[Record]:
+    """A large page in pieces, to share among the workers."""
+    for place, study in json_entries(_text(page), page.name):
+        yield Record(place, ".json", study, page.named_by_user)
+
+
+def _text(record: Record) -> str:
+    content = record.content
+    return content if isinstance(content, str) else decode_text(content, record.name)
+
+
+def _bytes(record: Record) -> bytes:
+    return record.content.encode() if isinstance(record.content, str) else record.content
+
+
+def _legacy_studies(record: Record) -> Iterator[Trial]:
+    root = parse_xml(_bytes(record), record.name)
+    if root.tag != "clinical_study" and not record.named_by_user:
+        return
+    try:
+        yield read_legacy_study(root)
     except ValueError as fault:
-        on_error(InputError(record.name, str(fault)))
+        raise InputError(record.name, str(fault)) from None
+
+
+def _entries(record: Record, on_error: OnError) -> Iterable[Entry]:
+    if record.suffix == ".json":
+        return json_entries(_text(record), record.name)
+    if record.suffix in _YAML:
+        return yaml_entries(_text(record), record.name)
+    if record.suffix in TABLE_SUFFIXES:
+        source = Source.of_bytes(record.name, _bytes(record), named_by_user=record.named_by_user)
+        return sheet_entries(source, on_error)
+    text = _text(record)
+    if not looks_like_protocol(text):
+        raise InputError(record.name, "is not a protocol: it has no 'Inclusion criteria' heading")
+    return [(record.name, text_fields(text, record.name))]
+
+
+def _read_entries(entries: Iterable[Entry], named: bool, on_error: OnError) -> Iterator[Trial]:
+    local_ids: set[str] = set()
+    for place, entry in entries:
+        try:
+            trial = read_entry(entry)
+            if trial.id in local_ids:
+                raise ValueError(f"repeats the ID {trial.id}")
+        except ValueError as fault:
+            if named or not isinstance(fault, NotATrialError):
+                on_error(InputError(place, str(fault)))
+            continue
+        if trial.local:
+            local_ids.add(trial.id)
+        yield trial
+
+
+def _any_trials(record: Record) -> Iterator[Trial]:
+    if record.suffix not in _TEXT:
+        return parse_record(record)
+    return _read_entries([(record.name, text_fields(_text(record), record.name))], True, stop)
+
+
+def _is_new_text(record: Record, ids: dict[str, str], on_error: OnError) -> bool:
+    """Two files called protocol.txt would take one ID, and the second would replace the first."""
+    try:
+        text = _text(record)
+    except InputError:
+        return record.named_by_user
+    if not looks_like_protocol(text):
+        return record.named_by_user
+    try:
+        trial_id = text_fields(text, record.name)["id"]
+        if ids.setdefault(trial_id, record.name) != record.name:
+            raise InputError(record.name, f"has the same ID as {ids[trial_id]}: add an 'ID:' line")
+    except InputError as error:
+        on_error(error)
+        return False
+    return True

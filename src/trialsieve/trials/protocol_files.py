@@ -1,0 +1,116 @@
+"""Local protocols in YAML, text and spreadsheets. Each reader gives a place and a set of fields."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from trialsieve.common.errors import InputError, OnError
+from trialsieve.common.files import Source
+from trialsieve.common.tables import Row, Table, read_table
+from trialsieve.trials import typed
+from trialsieve.trials.protocols import (
+    DATE_FIELDS,
+    FIELD_NAMES,
+    SITE_FIELDS,
+    field_named,
+    has_criteria_field,
+    likely_meant,
+)
+
+Entry = tuple[str, object]
+"""Where a record is, for error messages, and its fields."""
+
+_LABELLED = re.compile(r"[-#* \t]*([^:：]{1,40})[:：][* \t]*(.*)")
+_CRITERIA_HEADING = re.compile(
+    r"(?im)^[\W\d]{0,12}(?:(?:key|main|major) )?"
+    r"(?:(?:in|ex)clusions?|eligibility|criteria)(?: criteria)?[* \t]*(?:[:：]|$)"
+)
+_ONE_LINE_FIELDS = frozenset(FIELD_NAMES.values()) - {"summary", "description", "title"}
+
+
+def looks_like_protocol(text: str) -> bool:
+    """So that a read-me or a patient's note is never indexed as a trial."""
+    return bool(_CRITERIA_HEADING.search(text))
+
+
+def text_fields(text: str, name: str) -> dict[str, str]:
+    """Lines of `Field: value`, then the criteria. The file's name stands in for a missing ID."""
+    heading = _CRITERIA_HEADING.search(text)
+    if not heading:
+        return {"id": PurePosixPath(name).stem, "criteria": text}
+    found: dict[str, list[str]] = {}
+    loose: list[str] = []
+    current = loose
+    for line in text[: heading.start()].splitlines():
+        labelled = _LABELLED.fullmatch(line)
+        if labelled and (field := field_named(labelled[1])):
+            if field in found:
+                raise InputError(name, f"has the field '{field}' twice")
+            found[field] = [labelled[2]]
+            wraps = field not in _ONE_LINE_FIELDS or not labelled[2].strip()
+            current = found[field] if wraps else loose
+        elif line.strip():
+            (loose if labelled else current).append(line.strip("-#*• \t"))
+        else:
+            current = loose
+    if loose and "title" not in found:
+        found["title"] = [loose.pop(0)]
+    found.setdefault("description", []).extend(loose)
+    values = {field: "\n".join(lines) for field, lines in found.items()}
+    return {"id": PurePosixPath(name).stem, **values, "criteria": text[heading.start() :]}
+
+
+def sheet_entries(source: Source, on_error: OnError) -> Iterator[Entry]:
+    """A protocol to a row. Further rows with its ID add sites."""
+    try:
+        table = read_table(source, ["id", "title", "inclusion", "exclusion", *FIELD_NAMES])
+        if not has_criteria_field(table.header):
+            raise InputError(source.name, "has no column named criteria, inclusion or exclusion")
+    except InputError:
+        if source.named_by_user:
+            raise
+        return
+    columns = _columns(table)
+    groups: dict[str, list[Row]] = {}
+    for row in table.rows():
+        groups.setdefault(row[columns["id"]] or row.place, []).append(row)
+    for rows in groups.values():
+        try:
+            yield rows[0].place, _merged(rows, columns)
+        except InputError as error:
+            on_error(error)
+
+
+def _columns(table: Table) -> dict[str, int]:
+    """Other columns are the site's own business, unless one looks like a slip for a field."""
+    columns: dict[str, int] = {}
+    for index, name in enumerate(table.header):
+        if (field := field_named(name)) and columns.setdefault(field, index) != index:
+            raise InputError(table.name, f"has two columns for '{field}'")
+    for name in table.header:
+        meant = None if field_named(name) else likely_meant(name)
+        if meant and meant not in columns:
+            raise InputError(table.name, f"column {name[:40]!r} is not known: rename it '{meant}'")
+    if "id" not in columns:
+        raise InputError(table.name, "has no column named id")
+    return columns
+
+
+def _merged(rows: list[Row], columns: dict[str, int]) -> dict[str, object]:
+    protocol: dict[str, object] = {}
+    sites = []
+    for row in rows:
+        if row.overflows:
+            raise InputError(row.place, "has more cells than the header; quote the long ones")
+        cells = {f: row[at] for f, at in columns.items() if not typed.is_blank(row[at])}
+        cells |= {f: str(row.date(columns[f])) for f in DATE_FIELDS & cells.keys()}
+        site = {field: cells.pop(field) for field in SITE_FIELDS & cells.keys()}
+        for field, value in cells.items():
+            if protocol.setdefault(field, value) != value:
+                raise InputError(row.place, f"has the ID of an earlier row, but another '{field}'")
+        if site.keys() <= {"contact", "phone", "email"}:
+            protocol |= site
+        else:
+            renamed = {"sites": "name", "site_status": "status"}
+            sites.append({renamed.get(field, field): value for field, value in site.items()})
+    return protocol | {"sites": sites}
