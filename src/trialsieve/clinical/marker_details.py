@@ -1,0 +1,291 @@
+"""Reads what is said beside a marker's name: result, alteration, variants and level."""
+
+import re
+from bisect import bisect_left
+
+from msgspec import Struct, field
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.markers import Gene
+from trialsieve.clinical.quantities import read_quantity
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.wording import DASHES, ends_sentence, meanings, phrases, touches, word_at
+
+_RESIDUE = r"(?:[A-Z][a-z]{2}|[A-Z])"
+_VARIANT = re.compile(
+    rf"[Δ]?({_RESIDUE})(\d{{1,4}})(?:_{_RESIDUE}\d{{1,4}})?"
+    rf"(delins|del|ins|dup|fs|{_RESIDUE}|\*)?(?:(?<=[a-z])[A-Z]{{0,12}})?(?![A-Za-z\d])"
+)
+_EXON = re.compile(r"(?:ex|exon|e)?(\d\d?)(del|ins)|(?:ex|exon)(\d\d?)|(del)(\d\d)")
+_DNA_CHANGE = re.compile(r"c\.[-*\d_+]{1,24}[A-Za-z>]{0,24}")
+_LINKS = frozenset({",", "or", "and", "/"})
+_MOST_WORDS = 40
+_MOST_WORDS_BEFORE = 10
+
+
+class Details(Struct):
+    first: int
+    last: int
+    state: str = ""
+    alterations: list[str] = field(default_factory=list)
+    variants: list[tuple[str, int]] = field(default_factory=list)
+    """Each with its exon."""
+    origins: list[str] = field(default_factory=list)
+    scale: str = ""
+    levels: list[tuple[str, Amount]] = field(default_factory=list)
+    scores: list[str] = field(default_factory=list)
+    """For HER2, in order: IHC scores `0` to `3`, ISH results `+` and `-`, and `or`."""
+    tested: bool = False
+    either: bool = False
+    examples: bool = False
+    therapy: bool = False
+
+    def take(self, cue: str) -> None:
+        role, value = cue.split()
+        if (
+            role == "state"
+            and self.scale == "ISH"
+            and value in ("positive", "negative", "unamplified")
+        ):
+            self.scores.append("+" if value == "positive" else "-")
+            self.state = self.state or f"by ISH {value}"
+        elif role == "state":
+            self.state = value if self.state in ("", "found") else self.state
+        elif role == "alteration" and value == "deletion" and self.awaits_sort():
+            self.variants[-1] = ("del", self.variants[-1][1])
+        elif role == "alteration":
+            self.alterations.append(value)
+            self.scores += ["+"] * (value == "amplification")
+        elif role == "variant" and self.awaits_sort():
+            self.variants[-1] = (value, self.variants[-1][1])
+        elif role == "variant" and value in ("ins", "skip"):
+            self.alterations.append("mutation")
+        elif role == "variant":
+            self.variants.append((value, 0))
+        elif role == "origin":
+            self.origins.append(value)
+        elif role == "scale":
+            self.scale = value
+        self.tested |= role == "test"
+        self.examples |= role in ("example", "except")
+        self.therapy |= role == "therapy" and not (self.state or self.alterations or self.variants)
+
+    def awaits_sort(self) -> bool:
+        return bool(self.variants) and not self.variants[-1][0]
+
+
+def read_variant(tokens: Tokens, at: int) -> tuple[tuple[str, int], int] | None:
+    """`V600E`, `p.Val600Glu`, `E746_A750del`, `exon 19`, `ex20ins`: the variant and its exon."""
+    words = tokens.words
+    word, after = words[at], word_at(words, at + 1)
+    if word in ("exon", "exons", "ex"):
+        at += 1 + (after in DASHES)
+        if not word_at(words, at).isdecimal() or len(words[at]) > 3:
+            return None
+        return ("", int(words[at])), at + 1
+    if word.isdecimal() and after in ("del", "ins") and len(word) == 2:
+        return (after, int(word)), at + 2
+    if word.isalpha() or not word[0].isalpha():
+        return None
+    if exon := _EXON.fullmatch(word):
+        return (exon[2] or exon[4] or "", int(exon[1] or exon[3] or exon[5])), at + 1
+    found = _VARIANT.match(tokens.text, tokens.starts[at])
+    if found is None or (not found[3] and len(found[2]) < 2):
+        return None
+    letters = meanings("amino acid")
+    old, new = (
+        letters.get(part.lower(), part) for part in (found[1], found[3] or "del" * (word[0] == "δ"))
+    )
+    return (f"{old}{found[2]}{new}", 0), bisect_left(tokens.starts, found.end())
+
+
+def read_after(tokens: Tokens, details: Details, gene: Gene, limit: int) -> None:
+    """Read on from the name for as long as the words belong to it."""
+    words, at = tokens.words, details.last
+    _sign(tokens, details, at)
+    at, depth = details.last, 0
+    stop = min(limit, at + _MOST_WORDS)
+    while at < stop:
+        word = words[at]
+        if (last := _read_value(tokens, at, details, gene)) > at:
+            details.last = at = last
+        elif cue := phrases("marker cue").at(words, at):
+            role = cue[0].split()[0]
+            if role == "state" and _belongs_to_next(words, at, cue[1], details, limit):
+                break
+            if (
+                role == "filler"
+                and word in ("with", "in", "on", "for")
+                and details.state
+                and gene.cutoff is None
+            ):
+                break
+            details.take(cue[0])
+            if role == "therapy":
+                break
+            depth += (word in "([" and cue[1] == at + 1) - (word in ")]")
+            if depth < 0 and (details.state or details.alterations):
+                break
+            at = cue[1]
+            if role not in ("filler", "example", "except") or (
+                word in ")]" and details.last == at - 1
+            ):
+                details.last = at
+                if role == "scale" and _sign(tokens, details, at):
+                    at = details.last
+        elif word in _LINKS and _continues(tokens, at, details, gene):
+            details.either |= word in ("or", "/")
+            details.scores += ["or"] * (word == "or")
+            at += 1
+        elif (
+            word in DASHES
+            or word == "|"
+            or (depth > 0 and word.isalpha() and not ends_sentence(tokens, at))
+        ):
+            at += 1
+        else:
+            break
+
+
+def _sign(tokens: Tokens, details: Details, at: int) -> bool:
+    """The `+` of `ER+` or the `-` of `ER-/PR-`, but not the hyphen of `ER-positive`."""
+    words = tokens.words
+    sign, after = word_at(words, at), word_at(words, at + 1)
+    if sign == "+":
+        if not touches(tokens, at) and after[:1].isalnum() and tokens.written[at + 1].isupper():
+            return False
+    elif (
+        sign not in DASHES
+        or after[:1].isalnum()
+        and (touches(tokens, at + 1) or not touches(tokens, at))
+        and after != "ve"
+    ):
+        return False
+    details.take("state positive" if sign == "+" else "state negative")
+    details.last = at + 1 + (after == "ve")
+    return True
+
+
+def _belongs_to_next(words: list[str], at: int, after: int, details: Details, limit: int) -> bool:
+    """In `ER positive, negative for HER2`, the second result is not ER's."""
+    if details.state in ("", "found") or details.scale == "ISH":
+        return words[at - 1] in ("and", ",") and (after == limit or word_at(words, after) == "for")
+    return True
+
+
+def _continues(tokens: Tokens, at: int, details: Details, gene: Gene) -> bool:
+    """Whether what follows a comma or conjunction is still about this marker."""
+    words = tokens.words
+    at += 1
+    while word_at(words, at) in _LINKS or word_at(words, at) in ("a", "an"):
+        at += 1
+    if at >= len(words):
+        return False
+    if gene.kind == "gene" or details.alterations[:1] == ["mutation"]:
+        if read_variant(tokens, at) or (
+            details.variants
+            and (
+                len(words[at]) == 1
+                and words[at - 1] == "/"
+                or words[at].isdecimal()
+                and details.variants[-1][1]
+            )
+        ):
+            return True
+    if gene.symbol == "HER2" and details.scores and words[at] in ("0", "1", "2", "3"):
+        return True
+    cue = phrases("marker cue").at(words, at)
+    if cue is None:
+        return False
+    role = cue[0].split()[0]
+    if role == "state":
+        return cue[0] == "state uncertain" or (
+            not details.state and words[at - 1] == "," and not word_at(words, cue[1]).isalpha()
+        )
+    if role == "scale":
+        return gene.symbol in ("HER2", "PD-L1")
+    leads_on = word_at(words, cue[1]) in ("of", "in") or word_at(tokens.written, cue[1]).isupper()
+    return role in ("alteration", "variant", "example") and not leads_on and not details.state
+
+
+def _read_value(tokens: Tokens, at: int, details: Details, gene: Gene) -> int:
+    """Take in a variant, a score or a level, and give the token after it."""
+    words = tokens.words
+    word = words[at]
+    if gene.symbol == "HER2" and word in ("0", "1", "2", "3") and not details.variants:
+        if word == "0" or word_at(words, at + 1) in ("+", "-") or details.scale == "IHC":
+            details.scores.append(word)
+            details.scale = "IHC"
+            return at + 1 + (word_at(words, at + 1) == "+")
+    if gene.cutoff is not None and (quantity := read_quantity(tokens, at)):
+        amount = quantity.amount
+        counted = details.scale in ("CPS", "TPS") or gene.symbol == "TMB" or amount.value == 0
+        if amount.unit in ("%", "mut/Mb", "/Mb") or (not amount.unit and counted):
+            scale = (
+                details.scale
+                if details.scale in ("CPS", "IC")
+                else "TPS" * (gene.symbol == "PD-L1")
+            )
+            details.levels.append((scale, amount))
+            return quantity.last
+    if gene.kind != "gene" and gene.symbol != "HER2":
+        return at
+    if word == "c" and (change := _DNA_CHANGE.match(tokens.text, tokens.starts[at])):
+        details.alterations.append("mutation")
+        return bisect_left(tokens.starts, change.end())
+    if details.variants and words[at - 1] in _LINKS:
+        variant, exon = details.variants[-1]
+        if len(word) == 1 and tokens.written[at].isupper() and variant[-2:-1].isdecimal():
+            details.variants.append((variant[:-1] + word.upper(), exon))  # V600E/K
+            return at + 1
+        if (
+            exon
+            and word.isdecimal()
+            and len(word) <= 2
+            and word_at(words, at + 1) not in ("del", "ins")
+        ):
+            details.variants.append(("", int(word)))
+            return at + 1
+    found = read_variant(tokens, at)
+    if found is None:
+        return at
+    if not details.examples:
+        if details.awaits_sort() and not found[0][1] and words[at - 1] not in _LINKS:
+            details.variants[-1] = (found[0][0], details.variants[-1][1])  # exon 21 L858R
+        else:
+            details.variants.append(found[0])
+    return found[1]
+
+
+def read_before(tokens: Tokens, details: Details, free_from: int) -> None:
+    """`germline`, `wild-type`, `negative for`, `activating mutation in the`."""
+    words, at = tokens.words, details.first
+    stop = max(free_from, at - _MOST_WORDS_BEFORE)
+    while at > stop:
+        cue = phrases("marker cue", True).at(words, at)
+        if (
+            cue is None
+            and words[at - 1] in ("or", "/")
+            and details.first == at
+            and (details.origins or details.alterations)
+        ):
+            at -= 1
+            continue
+        if cue is None or cue[1] < free_from:
+            return
+        role = cue[0].split()[0]
+        if role in ("therapy", "example", "except") or (
+            words[at - 1] in ":()[]" and role == "filler"
+        ):
+            if words[at - 1] == ":" and "germline" in words[max(at - 4, 0) : at]:
+                details.origins.append("germline")
+            details.therapy |= words[at - 1] == "targeting"
+            return
+        if (
+            cue[0] not in ("state found", "filler filler")
+            and role != "scale"
+            and not (role == "state" and details.state not in ("", "found"))
+        ):
+            details.take(cue[0])
+            details.first = cue[1]
+        at = cue[1]

@@ -1,0 +1,274 @@
+"""Numbers, ranges and bounds with their units: `≥ 18 and < 65 years`, `2.5 × ULN or less`."""
+
+from functools import cache, lru_cache
+
+from msgspec.structs import replace
+
+from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount, Span, Truth
+from trialsieve.clinical.numerals import read_number
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.units import convert, dimensions, read_limit, read_unit
+from trialsieve.clinical.wording import (
+    DASHES,
+    ends_sentence,
+    meanings,
+    phrases,
+    place,
+    touches,
+    word_at,
+)
+from trialsieve.clinical.written_dates import read_date
+
+RANGE_WORDS = DASHES | {"to", "through", "thru", "~", "～", "∼"}
+_BETWEEN_BOUNDS = RANGE_WORDS | {"and", "but", "or", ",", "&"}
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_WORDS_TO_FREQUENCY = 5
+
+
+class Quantity(Span, frozen=True):
+    amount: Amount
+    ends: tuple[Amount, ...] = ()
+    """Both bounds as written, where their units differ: `6 months to 17 years`."""
+
+
+def comparator_before(words: list[str], at: int) -> tuple[str, int]:
+    """The comparator that ends before this token, and its first token; else ("", at)."""
+    table = phrases("comparator", True)
+    found = table.at(words, at)
+    if found is None:
+        # `greater than or equal to (>=) 18`
+        inner = table.at(words, at - 1) if at and words[at - 1] in ")]" else None
+        if inner is None or word_at(words, inner[1] - 1) not in ("(", "["):
+            return "", at
+        found = table.at(words, inner[1] - 1) or (inner[0], inner[1] - 1)
+    comparator, first = found
+    if words[first].isalpha() and (denial := phrases("denial", True).at(words, first)):
+        return _OPPOSITE.get(comparator, comparator), denial[1]
+    return comparator, first
+
+
+def comparator_after(tokens: Tokens, at: int) -> tuple[str, int]:
+    """`or older`, `and above`; else ("", at)."""
+    found = phrases("comparator after").at(tokens.words, at)
+    if found is None or word_at(tokens.words, found[1]) == "than":
+        return "", at
+    # In `2 or over 5`, the comparator belongs to the next number.
+    if tokens.words[found[1] - 1] in meanings("comparator") and read_number(tokens, found[1]):
+        return "", at
+    return found
+
+
+def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
+    """A number and its unit. A normal limit on its own counts as once that limit."""
+    words = tokens.words
+    sign = 1
+    if word_at(words, at) in DASHES and touches(tokens, at + 1):
+        sign, at = -1, at + 1
+    number = read_number(tokens, at)
+    if number is None:
+        limit = read_limit(words, at) if word_at(words, at) in meanings("limit word") else None
+        return (1, *limit) if limit else None
+    value, after = number
+    unit, last = read_unit(tokens, after, value)
+    if not unit and words[at] == "twice":
+        unit, last = read_limit(["x", *words[after : after + 12]], 0) or ("", 1)
+        last += after - 1
+    if unit.startswith("10^") and " " in unit:
+        power, unit = unit.split(" ", 1)
+        value *= 10 ** int(power[3:])
+    elif unit == "/uL" and words[at][-4:-3] == "." and value >= 1:
+        value *= 1000  # 100.000/mm3: nobody counts thousandths of a cell.
+    elif unit in TIME_UNITS and (age := phrases("of age").at(words, last)):
+        last = age[1]
+    return sign * value, unit, last
+
+
+def _read_bound(tokens: Tokens, at: int, comparator: str) -> tuple[Amount, int] | None:
+    term = _read_term(tokens, at)
+    if term is None:
+        return None
+    value, unit, last = term
+    if comparator in ("", "="):
+        comparator, after = comparator_after(tokens, last)
+        if not comparator and _is_and_over(tokens, last, value, unit):
+            comparator, after = ">=", last + 1
+        last = after
+        if comparator and not unit:
+            unit, last = read_unit(tokens, last, value)
+        if comparator and (age := phrases("of age").at(tokens.words, last)):
+            last = age[1]
+    return Amount.bound(comparator or "=", value, unit), last
+
+
+def _is_and_over(tokens: Tokens, at: int, value: float, unit: str) -> bool:
+    """`65+` and `2+ years`, but not the `2+` of a dipstick or the `38+2` of a pregnancy."""
+    words = tokens.words
+    if word_at(words, at) != "+" or not touches(tokens, at) or read_number(tokens, at + 1):
+        return False
+    return value >= 10 or unit in TIME_UNITS or read_unit(tokens, at + 1)[0] in TIME_UNITS
+
+
+def _read_from_number(tokens: Tokens, at: int) -> Quantity | None:
+    words = tokens.words
+    if _is_minus(tokens, at - 1):
+        at -= 1
+    comparator, first = comparator_before(words, at)
+    opener = word_at(words, first - 1)
+    found = _read_bound(tokens, at, comparator)
+    if found is None:
+        return None
+    amount, last = found
+    ends: tuple[Amount, ...] = ()
+    link = word_at(words, last)
+    if link in _BETWEEN_BOUNDS and (other := _read_other_end(tokens, last)):
+        is_range = link in RANGE_WORDS or (link in ("and", "&") and opener == "between")
+        joined = _join(amount, other[0], link, is_range, words[first] in ("within", "="))
+        if joined:
+            (amount, ends), last = joined, other[1]
+            first -= opener in ("between", "from")
+            if inclusive := phrases("inclusive").at(words, last):
+                last = inclusive[1]
+            if word_at(words, first - 1) == "outside":
+                amount, first = replace(amount, outside=True), first - 1
+    return Quantity(amount, ends, **place(tokens, first, last))
+
+
+def _is_minus(tokens: Tokens, at: int) -> bool:
+    """A dash is a sign only where it could not be a bullet, a hyphen or a range."""
+    if word_at(tokens.words, at) not in DASHES or not touches(tokens, at + 1):
+        return False
+    before = word_at(tokens.words, at - 1)
+    if before in ("<", ">", "≤", "≥", "=", "("):
+        return True
+    return not touches(tokens, at) and (before.isalpha() or before == ":")
+
+
+def _read_other_end(tokens: Tokens, link: int) -> tuple[Amount, int] | None:
+    words = tokens.words
+    at = link + 1 + (word_at(words, link + 1) in ("and", "but", "or"))
+    denial = phrases("denial").at(words, at)
+    comparator, after = phrases("comparator").at(words, denial[1] if denial else at) or ("", at)
+    if comparator and denial:
+        comparator = _OPPOSITE.get(comparator, comparator)
+    after += word_at(words, after) == "+"
+    return None if read_date(tokens, after) else _read_bound(tokens, after, comparator)
+
+
+def _join(
+    one: Amount, other: Amount, link: str, is_range: bool, loose: bool
+) -> tuple[Amount, tuple[Amount, ...]] | None:
+    """Two ends as one range, if they make one. A `loose` comparator gives way to the range."""
+    if not one.unit or not other.unit:
+        one, other = one.in_unit(one.unit or other.unit), other.in_unit(one.unit or other.unit)
+    if is_range:
+        if one.low is None and other.value is not None and one.unit == other.unit and not loose:
+            return replace(one, high=max(one.numbers + other.numbers)), ()
+        one = Amount(one.numbers[0], None, one.unit, one.low_open)
+        other = Amount(None, other.numbers[0], other.unit, False, other.high_open)
+    elif not one.is_one_sided or not other.is_one_sided:
+        return None
+    lower, upper = (one, other) if one.high is None else (other, one)
+    if lower.low is None or upper.high is None:
+        return None
+    ends = () if lower.unit == upper.unit else (lower, upper)
+    if lower.unit == "xLLN" and upper.unit == "xULN" and lower.low == upper.high == 1:
+        return Amount(0, 1, "normal"), ()
+    converted = convert(upper, lower.unit)
+    if converted is None or converted.high is None:
+        return None
+    low, high = lower.low, converted.high
+    if low <= high:
+        return Amount(low, high, lower.unit, lower.low_open, upper.high_open), ends
+    if is_range:
+        # Negative ranges and scores that fall run either way: `-1 to -2.5`, `100-70%`.
+        falls = high < 0 or (lower.unit == "%" and low == 100)
+        return (Amount(high, low, lower.unit), ()) if falls else None
+    if link in ("or", "and", ","):
+        return Amount(high, low, lower.unit, not upper.high_open, not lower.low_open, True), ()
+    return None
+
+
+@cache
+def _openers() -> frozenset[str]:
+    limits = ("xULN", "xLLN", "upper", "lower")
+    words = (word for word, role in meanings("limit word").items() if role in limits)
+    return frozenset((*meanings("number"), *words))
+
+
+@lru_cache(maxsize=2)  # The finders of readings, windows, times and doses all start from these.
+def find_quantities(tokens: Tokens) -> list[Quantity]:
+    """Every quantity but those that are part of a date."""
+    words, openers, months = tokens.words, _openers(), meanings("month")
+    found, done = [], 0
+    for at in [i for i, word in enumerate(words) if word[0].isdecimal() or word in openers]:
+        if at < done:
+            continue
+        if not words[at][0].isdecimal():
+            if words[at] not in meanings("number"):
+                while at > done and meanings("limit word").get(words[at - 1]) == "whose":
+                    at -= 1
+        elif date := read_date(tokens, at) or (
+            at and words[at - 1] in months and read_date(tokens, at - 1)
+        ):
+            done = date.last
+            if done > at:
+                continue
+        if quantity := _read_from_number(tokens, at):
+            if quantity.first < done:
+                quantity = replace(quantity, first=done, start=tokens.starts[done])
+            found.append(quantity)
+            done = quantity.last
+    return found
+
+
+def read_quantity(tokens: Tokens, at: int) -> Quantity | None:
+    """The quantity that starts at this token, comparator included."""
+    return _by_first(tokens).get(at)
+
+
+@lru_cache(maxsize=2)
+def _by_first(tokens: Tokens) -> dict[int, Quantity]:
+    return {quantity.first: quantity for quantity in find_quantities(tokens)}
+
+
+def find_doses(tokens: Tokens) -> list[Quantity]:
+    """Amounts of a drug or of radiation. With a frequency, `10 mg twice daily` is 20 mg/day."""
+    return [_with_frequency(tokens, q) for q in find_quantities(tokens) if is_dose(q.amount.unit)]
+
+
+def is_dose(unit: str) -> bool:
+    if not unit or unit in LIMIT_UNITS or unit.startswith(("kg", "lb")):
+        return False
+    top, *divisors = dimensions(unit) or ("",)
+    per_patient = all(part in ("kg", "m2") or part in TIME_UNITS for part in unit.split("/")[1:])
+    return top in ("mass", "activity", "radiation") and (per_patient or not divisors)
+
+
+def _with_frequency(tokens: Tokens, dose: Quantity) -> Quantity:
+    if "time" in dimensions(dose.amount.unit):
+        return dose
+    words = tokens.words
+    for at in range(dose.last, dose.last + _WORDS_TO_FREQUENCY):
+        if found := phrases("frequency").at(words, at):
+            count, period = found[0].split("/")
+            times = float(count)
+            amount = dose.amount.mapped(times.__mul__, f"{dose.amount.unit}/{period}")
+            # Words in between, such as the drug's name, stay outside the span.
+            last = found[1] if at == dose.last else dose.last
+            return Quantity(amount, **place(tokens, dose.first, last))
+        if ends_sentence(tokens, at) or words[at] in (",", "and", "plus") or words[at].isdecimal():
+            break
+    return dose
+
+
+def compare_doses(have: Amount, asked: Amount) -> Truth:
+    """A bound that names no period is compared with the dose of a day."""
+    if have.unit == f"{asked.unit}/day" or have.unit.endswith("g/day") and "/" not in asked.unit:
+        asked = asked.in_unit(f"{asked.unit}/day")
+    converted = convert(have, asked.unit)
+    if converted is None and asked.unit.endswith("/day"):
+        # With no frequency, the day's dose may be any multiple; up to four covers real use.
+        single = convert(have, asked.unit.removesuffix("/day"))
+        if single is not None and single.value is not None:
+            converted = Amount(single.value, single.value * 4)
+    return None if converted is None else converted.within(asked)

@@ -1,0 +1,333 @@
+"""Finds stage, TNM, grade, extent, sites of spread and course, in notes and in criteria."""
+
+import re
+from bisect import bisect_left
+from typing import cast
+
+from trialsieve.clinical.amounts import Span
+from trialsieve.clinical.numerals import ROMAN
+from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
+from trialsieve.clinical.readings import find_readings
+from trialsieve.clinical.staging import Axis, Stage
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.units import read_unit
+from trialsieve.clinical.wording import DASHES, meanings, phrases, place, touches, word_at
+
+_LEVEL = re.compile(r"(iv|i{1,3}|v|[ⅰⅱⅲⅳ]|[0-5])([a-d][1-3]?)?[esx]?")
+_TNM_VALUE = r"(?:[0-4](?:mi|[a-dA-D](?![a-z]))?|is|a|[xX]|any|\+)"
+_TNM = re.compile(
+    rf"(?:yp|yc|[cpru])?([TNM])({_TNM_VALUE})"
+    rf"((?:(?: ?[-–/] ?| to |,? or |, ?)(?:[cp]?\1)?(?:[0-4][a-d]?|(?<=[a-d][-–/])[b-d]|(?<=T)(?:is|a))(?![\d%]|\.\d|[e-z])){{0,6}})"
+)
+_TNM_PART = re.compile(r"([-–]|to)|([0-4][a-d]?|is|(?<![a-z])[a-d](?![a-zA-Z])|(?<=T)a)")
+_TNM_OPENERS = frozenset(
+    prefix + letter + value
+    for prefix in ("", "c", "p", "yp", "yc", "r", "u")
+    for letter, values in (("t", "01234aix"), ("n", "0123x"), ("m", "01"))
+    for value in values
+)
+_NOT_TNM_AFTER = frozenset(
+    {
+        "weighted",
+        "w",
+        "mri",
+        "flair",
+        "signal",
+        "lesion",
+        "lesions",
+        "hyperintense",
+        "hyperintensity",
+        "level",
+        "levels",
+        "mapping",
+        "sequence",
+        "sequences",
+        "images",
+        "segment",
+        "occlusion",
+        "vertebra",
+        "fracture",
+        "diabetes",
+        "dm",
+        "*",
+        "receptor",
+        "gadolinium",
+        "gd",
+    }
+)
+_NOT_TNM_BEFORE = frozenset({"free", "total", "fab", "mca", "serum", "aml", "acute", "thyroxine"})
+_TOP = {"stage": 4, "grade": 5, "T": 4, "N": 3, "M": 1}
+_LINKS = frozenset({",", "/", "or", "and", "&"})
+_BEFORE_SITES = frozenset(
+    {"to", "in", "of", "the", "involving", "(", "both", "multiple", "his", "her"}
+)
+_SCALES = frozenset({"ckd_stage", "aki_stage"})
+_MOST_WORDS_IN_LIST = 16
+
+
+class StageMention(Span, frozen=True):
+    stage: Stage
+
+
+def find_stages(tokens: Tokens) -> list[StageMention]:
+    found: list[StageMention] = []
+    for (meaning, *_), first, last in phrases("stage word").scan(tokens.words):
+        free_from = found[-1].last if found else 0
+        if first < free_from or meaning == "other":
+            continue
+        if meaning.startswith("numbered"):
+            found += _numbered(tokens, cast(Axis, meaning.split()[1]), first, last)
+        elif meaning in ("spread", "involvement") or tokens.words[first : last + 1] == [
+            "metastatic",
+            "to",
+        ]:
+            found += _spread(tokens, first, last, free_from, meaning == "involvement")
+        else:
+            axis, *values = meaning.removeprefix("no ").split()
+            stage = Stage(cast(Axis, axis), tuple(values), not meaning.startswith("no "))
+            found.append(StageMention(stage, **place(tokens, first, last)))
+    found = _merge_alternatives(tokens, found)
+    if tnm := _find_tnm(tokens):
+        taken = {at for mention in tnm for at in range(mention.first, mention.last)}
+        found = sorted([m for m in found if m.last - 1 not in taken] + tnm, key=lambda m: m.first)
+    return found
+
+
+def _between(low: str, high: str) -> list[str]:
+    """`1b` to `3a` is 1b, 1c, 1d, 2, 3a."""
+    if not low[0].isdecimal() or not high[0].isdecimal():
+        return [low, *(_between("1", high) if high[0].isdecimal() else [high])]
+    values = []
+    for number in map(str, range(int(low[0]), int(high[0]) + 1)):
+        first = low[1:2] if number == low[0] else ""
+        last = high[1:2] if number == high[0] else ""
+        if first in ("", "a") and not last:
+            values.append(number)
+        else:
+            values += [number + letter for letter in "abcd" if first <= letter <= (last or "d")]
+    return values or [low, high]
+
+
+def _bounded(axis: Axis, comparator: str, values: list[str]) -> tuple[str, ...]:
+    if comparator in ("", "=") or not values[0][0].isdecimal():
+        return tuple(dict.fromkeys(values))
+    if comparator[0] == ">":
+        reach = _between(values[0], str(_TOP[axis]))
+    else:
+        reach = ["a", "is"] * (axis == "T") + _between("0", values[-1])
+    if "=" not in comparator:
+        reach = [value for value in reach if not value.startswith(tuple(values))]
+    return tuple(reach or values)
+
+
+def _level(tokens: Tokens, at: int, before: str) -> tuple[str, int] | None:
+    words = tokens.words
+    word, last = word_at(words, at), at + 1
+    if before[1:] and len(word) == 1 and word in "bcd":
+        return before[0] + word, last  # IIIA/B
+    following = word_at(words, last)
+    if (
+        word.isdecimal()
+        and touches(tokens, last)
+        or len(following) == 1
+        and tokens.written[last] in "ABC"
+    ):
+        if following[:1] in "abcd" and _LEVEL.fullmatch(word + following):
+            word, last = word + following, last + 1
+    found = _LEVEL.fullmatch(word)
+    if found is None or (word.isdecimal() and read_unit(tokens, last)[0]):
+        return None
+    return f"{ROMAN.get(found[1], found[1])}{found[2] or ''}", last
+
+
+def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMention]:
+    """`stage IIIB/IV`, `stages I to III`, `grade ≥ 2`, `≤ grade 1`."""
+    words = tokens.words
+    at += word_at(words, at) in (":", "of", "is", "-")
+    comparator, at = phrases("comparator").at(words, at) or ("", at)
+    if not comparator:
+        comparator, first = comparator_before(words, first)
+    level = _level(tokens, at, "")
+    if level is None:
+        return []
+    values, last = [level[0]], level[1]
+    while (link := word_at(words, last)) in _LINKS or link in RANGE_WORDS:
+        at = last + 1 + (word_at(words, last + 1) in _LINKS)
+        at += word_at(words, at) in ("or", "stage", "grade")
+        level = _level(tokens, at, values[-1])
+        if (
+            level is None
+            or level[0] < values[-1]
+            or word_at(words, level[1]) in meanings("counted")
+        ):
+            break
+        values += _between(values.pop(), level[0]) if link in RANGE_WORDS else [level[0]]
+        last = level[1]
+    if not comparator:
+        comparator, last = comparator_after(tokens, last)
+    if not comparator and word_at(words, last) == "+" and touches(tokens, last):
+        comparator, last = ">=", last + 1
+    if any(
+        reading.first < last and first < reading.last and reading.known
+        for reading in find_readings(tokens)
+    ):
+        return []
+    return [
+        StageMention(Stage(axis, _bounded(axis, comparator, values)), **place(tokens, first, last))
+    ]
+
+
+def _find_tnm(tokens: Tokens) -> list[StageMention]:
+    words, text = tokens.words, tokens.text
+    found: list[StageMention] = []
+    openers = [i for i, word in enumerate(words) if not word.isalpha() or word in _TNM_WORDS]
+    for at in openers:
+        word = words[at]
+        if not (
+            word[:2] in _TNM_OPENERS
+            or word[:3] in _TNM_OPENERS
+            or word[:4] in _TNM_OPENERS
+            or word in _TNM_WORDS
+        ):
+            continue
+        if found and at < found[-1].last:
+            continue
+        parts, position = [], tokens.starts[at]
+        while part := _TNM.match(text, position):
+            parts.append(part)
+            position = part.end()
+            while text[position : position + 1] in (" ", ",", "/") and position < part.end() + 2:
+                position += 1
+        if not parts or text[parts[-1].end() : parts[-1].end() + 1].isalnum():
+            continue
+        last = bisect_left(tokens.starts, parts[-1].end())
+        if (
+            len(parts) > 1
+            and len({part[1] for part in parts}) > 1
+            or word[0] in "cpyru"
+            or _is_lone_tnm(tokens, at, last)
+        ):
+            found += _tnm_mentions(tokens, parts, at, last)
+    return found
+
+
+_TNM_WORDS = frozenset(
+    {"ta", "tis", "tx", "tany", "pta", "ptis", "cta", "ctis", "n", "cn", "pn", "ypn"}
+)
+
+
+def _is_lone_tnm(tokens: Tokens, first: int, last: int) -> bool:
+    """`T2` is also a vertebra, an MRI sequence and a hormone, so it needs talk of a tumour."""
+    words = tokens.words
+    after = word_at(words, last + (word_at(words, last) in DASHES))
+    if (
+        after in _NOT_TNM_AFTER
+        or after[:1].isdecimal()
+        or word_at(words, first - 1) in _NOT_TNM_BEFORE
+    ):
+        return False
+    near = words[max(first - 12, 0) : last + 8]
+    return len(words) < 8 or any(
+        word.startswith(("stag", "tumo", "cancer", "metasta", "tnm", "disease", "nod"))
+        or word.endswith("oma")
+        for word in near
+    )
+
+
+def _tnm_mentions(
+    tokens: Tokens, parts: list[re.Match[str]], first: int, last: int
+) -> list[StageMention]:
+    comparator, first = comparator_before(tokens.words, first)
+    if not comparator:
+        comparator, last = comparator_after(tokens, last)
+    found = []
+    for part in parts:
+        axis, value = cast(Axis, part[1]), part[2].lower()
+        if value in ("x", "any"):
+            continue
+        values, ranged = _between("1", str(_TOP[axis])) if value == "+" else [value], False
+        for dash, more in _TNM_PART.findall(
+            part[3].replace(f"c{axis}", axis).replace(f"p{axis}", axis)
+        ):
+            if more:
+                more = values[-1][0] + more if more in "bcd" else more
+                values += _between(values.pop(), more) if ranged else [more]
+            ranged = bool(dash)
+        stage = Stage(axis, _bounded(axis, "" if found else comparator, values))
+        found.append(StageMention(stage, **place(tokens, first, last)))
+    return found
+
+
+def _spread(
+    tokens: Tokens, first: int, last: int, free_from: int, needs_site: bool
+) -> list[StageMention]:
+    """`liver and lung metastases`, `metastatic to the bone`, or spread with no site."""
+    words = tokens.words
+    needs_site |= words[first] == "met"
+    sites, links, edge = _sites(words, first, free_from, True)
+    if sites:
+        first = edge
+    elif not needs_site and word_at(words, last) in _BEFORE_SITES:
+        sites, links, edge = _sites(words, last, len(words), False)
+        last = edge if sites else last
+    if words[last - 1] == "involvement":
+        sites = [site for site in sites if site in ("cns", "leptomeningeal", "node")]
+    if not sites:
+        return (
+            []
+            if needs_site
+            else [StageMention(Stage("extent", ("metastatic",)), **place(tokens, first, last))]
+        )
+    span = place(tokens, first, last)
+    if links & {"or", "/"}:
+        return [StageMention(Stage("site", tuple(sites)), **span)]
+    return [StageMention(Stage("site", (site,)), **span) for site in sites]
+
+
+def _sites(
+    words: list[str], at: int, limit: int, backwards: bool
+) -> tuple[list[str], set[str], int]:
+    table, step = phrases("site", backwards), -1 if backwards else 1
+    sites, links, passed, edge, origin = [], set[str](), set[str](), at, at
+    while at != limit and abs(at - origin) < _MOST_WORDS_IN_LIST:
+        word = word_at(words, at - backwards)
+        if (site := table.at(words, at)) and (site[1] >= limit if backwards else True):
+            sites.append(site[0])
+            links |= passed
+            at = edge = site[1]
+        elif (
+            word in ("(", ")")
+            or (word in _LINKS and sites)
+            or (not backwards and word in _BEFORE_SITES)
+        ):
+            passed.add(word)
+            at += step
+        else:
+            break
+    return list(dict.fromkeys(sites[::step])), links, edge
+
+
+def _merge_alternatives(tokens: Tokens, found: list[StageMention]) -> list[StageMention]:
+    """`relapsed/refractory` and `unresectable, locally advanced or metastatic` are one each."""
+    merged: list[StageMention] = []
+    in_list = False
+    for mention in reversed(found):
+        if merged and mention.last <= merged[-1].first:
+            after, stage = merged[-1], mention.stage
+            between = set(tokens.words[mention.last : min(after.first, mention.last + 5)])
+            alike = stage.axis == after.stage.axis and stage.present == after.stage.present
+            in_list = (
+                alike
+                and between <= _LINKS
+                and bool(between & {"or", "/"} or (in_list and between == {","}))
+            )
+            if in_list:
+                either = Stage(
+                    stage.axis,
+                    tuple(dict.fromkeys(stage.values + after.stage.values)),
+                    stage.present,
+                )
+                merged[-1] = StageMention(either, **place(tokens, mention.first, after.last))
+                continue
+        merged.append(mention)
+    return merged[::-1]
