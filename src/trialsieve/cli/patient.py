@@ -1,3 +1,59 @@
+"""`patient`: show what was understood of a record."""
+
+from enum import StrEnum
+from typing import Annotated
+
 import typer
 
+from trialsieve.cli.console import ErrorTally, console, output_to
+from trialsieve.cli.options import AsOf, Output, PatientFiles
+
 app = typer.Typer()
+
+
+class PatientFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+class CaseField(StrEnum):
+    DESCRIPTION = "description"
+    SUMMARY = "summary"
+    NOTE = "note"
+
+
+OnePatient = Annotated[
+    bool, typer.Option("--one-patient", help="The files are all documents of the same patient.")
+]
+TopicField = Annotated[
+    CaseField, typer.Option("--field", help="Which text of a TREC CDS topic to read.")
+]
+
+
+@app.command()
+def patient(
+    files: PatientFiles,
+    as_of: AsOf = None,
+    format: Annotated[
+        PatientFormat, typer.Option(help="How to write the result.")
+    ] = PatientFormat.TABLE,
+    unused: Annotated[bool, typer.Option("--unused", help="List what gave no fact.")] = False,
+    one_patient: OnePatient = False,
+    field: TopicField = CaseField.DESCRIPTION,
+    output: Output = None,
+) -> None:
+    """Show what was read from a patient's record."""
+    from trialsieve.patients.reading import read_patients
+    from trialsieve.reports.patient import print_patient, write_patients_json
+
+    errors = ErrorTally()
+    patients = read_patients(
+        files, as_of=as_of, on_error=errors, field=field, one_patient=one_patient
+    )
+    with output_to(output) as stream:
+        if format is PatientFormat.JSON:
+            write_patients_json(patients, stream)
+        else:
+            for found in patients:
+                print_patient(console(stream), found, list_unused=unused)
+    errors.exit_if_any()

@@ -1,0 +1,1 @@
+"""One reader for each format. Each turns files into records, and extracts no facts."""

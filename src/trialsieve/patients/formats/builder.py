@@ -1,0 +1,124 @@
+"""How every structured reader puts a record together."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
+
+import msgspec
+
+from trialsieve.clinical.times import Interval
+from trialsieve.patients.model import Address, Unused
+from trialsieve.patients.record import Entry, EntryKind, Record, State
+
+MEMORY_BUDGET = 700 * 2**20
+"""Entries held at once. An export with more is read in several passes, never through disk."""
+PAUSE_EVERY = 100_000
+"""Rows between two checks of that budget."""
+
+_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
+_KIND_ORDER = [
+    EntryKind.CONDITION, EntryKind.OBSERVATION, EntryKind.DRUG, EntryKind.PROCEDURE,
+    EntryKind.ALLERGY, EntryKind.FAMILY, EntryKind.NOTE,
+]  # fmt: skip
+_decode_entry = msgspec.msgpack.Decoder(Entry).decode
+
+Key = TypeVar("Key")
+
+
+class RecordBuilder:
+    """Entries are kept packed, as a large export holds those of many patients at once."""
+
+    def __init__(self, id: str, source: str) -> None:
+        self.id = id
+        self.source = source
+        self.born: Interval | None = None
+        self.age = ""
+        """In words, for a record that gives no birth date."""
+        self.age_on: Interval | None = None
+        self.sex = ""
+        self.deceased = False
+        self.address: Address | None = None
+        self.identifiers: list[str] = []
+        self.warnings: list[str] = []
+        self.size = 0
+        self._entries: list[bytes] = []
+        self._skipped: Counter[tuple[str, str, str]] = Counter()
+
+    def add(self, entry: Entry) -> None:
+        if not (entry.text.strip() or entry.codes):
+            self.skip(f"{entry.kind} entry", "no text or code", entry.source)
+            return
+        packed = msgspec.msgpack.encode(entry)
+        self._entries.append(packed)
+        self.size += len(packed) + 48  # What Python spends on each.
+
+    def skip(self, what: str, reason: str, source: str, count: int = 1) -> None:
+        self._skipped[what, reason, source] += count
+
+    def clear(self) -> None:
+        self._entries, self._skipped, self.size = [], Counter(), 0
+
+    def build(self) -> Record:
+        """Active problems lead, and within a kind the newest entry comes first."""
+        entries = sorted(map(_decode_entry, dict.fromkeys(self._entries)), key=_rank)
+        return Record(
+            id=self.id,
+            source=self.source,
+            entries=(*self._demographics(), *entries),
+            deceased=self.deceased,
+            address=self.address,
+            identifiers=tuple(filter(None, self.identifiers)),
+            unused=tuple(Unused(*key, count) for key, count in self._skipped.items()),
+            warnings=tuple(dict.fromkeys(self.warnings)),
+        )
+
+    def _demographics(self) -> list[Entry]:
+        """As the lines of a form, so that one reader serves notes and records."""
+        sex = _SEXES.get(self.sex.strip().lower())
+        lines = [
+            f"Date of birth: {self.born}" if self.born else self.age and f"Age: {self.age}",
+            sex and f"Sex: {sex}",
+        ]
+        text = "\n".join(filter(None, lines))
+        return (
+            [Entry(text, self.source, recorded=None if self.born else self.age_on)] if text else []
+        )
+
+
+def gather(
+    builders: Mapping[Key, RecordBuilder],
+    fill: Callable[[Mapping[Key, RecordBuilder]], Iterator[None]],
+) -> Iterator[Record]:
+    """The records of an export whose files are not ordered by patient.
+
+    `fill` reads the export once, adds to the builders that it is given, and yields now and then.
+    """
+    waiting = dict(builders)
+    while waiting:
+        current = dict(waiting)
+        for _ in fill(current):
+            held = sum(builder.size for builder in current.values())
+            while held > MEMORY_BUDGET and len(current) > 1:
+                _, postponed = current.popitem()
+                held -= postponed.size
+                postponed.clear()
+        for key, builder in current.items():
+            yield builder.build()
+            builder.clear()
+            del waiting[key]
+
+
+def _rank(entry: Entry) -> tuple[int, bool, int]:
+    is_over = entry.state not in (State.ACTIVE, State.UNSTATED) or entry.ended is not None
+    day = entry.began or entry.recorded
+    newest_first = -day.latest.toordinal() if day else 0
+    return (
+        _KIND_ORDER.index(entry.kind),
+        is_over and entry.kind is not EntryKind.OBSERVATION,
+        newest_first,
+    )
+
+
+def daily_dose(amount: float, unit: str, times_a_day: float) -> str:
+    """A dose in words: for a whole day, if it is taken at least daily."""
+    return f"{amount * times_a_day:g} {unit}/day" if times_a_day >= 1 else f"{amount:g} {unit}"

@@ -1,0 +1,312 @@
+"""OMOP Common Data Model 5.3 and 5.4, as a folder of CSV or Parquet tables."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from trialsieve.clinical.times import Interval
+from trialsieve.common.errors import InputError, OnError
+from trialsieve.common.files import Source
+from trialsieve.common.tables import TABLE_SUFFIXES, Row, Table, column_key, read_table
+from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
+from trialsieve.patients.formats.parquet import read_parquet
+from trialsieve.patients.model import Address
+from trialsieve.patients.record import Code, Entry, EntryKind, Record, State
+from trialsieve.patients.terms import answer_in_words
+
+
+class _Events(Struct, frozen=True):
+    """A table of clinical events. `prefix` begins its columns' names."""
+
+    kind: EntryKind
+    prefix: str
+    start: str
+    end: str = ""
+
+
+_EVENTS = {
+    "condition_occurrence": _Events(
+        EntryKind.CONDITION, "condition", "condition_start_date", "condition_end_date"
+    ),
+    "drug_exposure": _Events(
+        EntryKind.DRUG, "drug", "drug_exposure_start_date", "drug_exposure_end_date"
+    ),
+    "procedure_occurrence": _Events(
+        EntryKind.PROCEDURE, "procedure", "procedure_date", "procedure_end_date"
+    ),
+    "device_exposure": _Events(
+        EntryKind.PROCEDURE, "device", "device_exposure_start_date", "device_exposure_end_date"
+    ),
+    "measurement": _Events(EntryKind.OBSERVATION, "measurement", "measurement_date"),
+    "observation": _Events(EntryKind.OBSERVATION, "observation", "observation_date"),
+    "note": _Events(EntryKind.NOTE, "note", "note_date"),
+}
+_SEXES = {"8507": "male", "8532": "female"}
+_OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
+_SUSPECTED = frozenset(["32899", "4033240"])
+"""Condition statuses that mean a preliminary diagnosis."""
+_RESOLVED = "32906"
+_PART = re.compile(r"(?:part|data)?_?\d.*")
+_ALLERGY = re.compile(r"(?i)allerg")
+_ICD_10 = re.compile(r"[A-Z]\d\d(?:\.?\w{1,4})?")
+_LOINC = re.compile(r"\d{1,6}-\d")
+
+
+def table_name(source: Source) -> str:
+    """`person` for PERSON.csv, person_001.csv and person/part-0.parquet; empty for other files."""
+    if source.suffix not in (*TABLE_SUFFIXES, ".parquet"):
+        return ""
+    stem = column_key(source.path.name.partition(".")[0])
+    if _PART.fullmatch(stem) and source.suffix == ".parquet":
+        return column_key(source.path.parent.name.partition(".")[0])
+    return re.sub(r"_\d+$", "", stem)
+
+
+def folder_of(source: Source) -> str:
+    is_part = table_name(source) not in column_key(source.path.name)
+    return (source.path.parent.parent if is_part else source.path.parent).as_posix()
+
+
+def is_person_table(source: Source) -> bool:
+    if table_name(source) != "person":
+        return False
+    try:
+        return not {"gender_concept_id", "year_of_birth"}.isdisjoint(
+            _open(source, "person_id").keys
+        )
+    except InputError:
+        return True  # The reader says what is wrong with it.
+
+
+def is_cdm_table(source: Source) -> bool:
+    return table_name(source) in ("concept", *_EVENTS) and "_" in table_name(source)
+
+
+def read_omop(sources: Sequence[Source], on_error: OnError) -> Iterator[Record]:
+    return _Database(sources, on_error).records()
+
+
+def _open(source: Source, key: str) -> Table:
+    if source.suffix == ".parquet":
+        return read_parquet(source)
+    table = read_table(source, [key])
+    # Athena's vocabulary files are tab-separated and leave quotation marks bare.
+    is_athena = key == "concept_id" and table.separator == "\t" and source.suffix == ".csv"
+    return read_table(source, [key], quoted=False) if is_athena else table
+
+
+def _id(row: Row, column: str) -> str:
+    """A spreadsheet may have saved 8507 as 8507.0."""
+    text = row[column]
+    if text.isdecimal() or not text:
+        return text
+    number = row.number(column)
+    return (
+        f"{number:.0f}"
+        if number is not None and number.is_integer() and abs(number) < 2**53
+        else text
+    )
+
+
+class _Database:
+    def __init__(self, sources: Sequence[Source], on_error: OnError) -> None:
+        self.name, self.on_error = folder_of(sources[0]), on_error
+        self.files: dict[str, list[Source]] = {}
+        for source in sources:
+            self.files.setdefault(table_name(source), []).append(source)
+        self.builders: dict[str, RecordBuilder] = {}
+        self.concepts: dict[str, tuple[str, Code]] = {}
+        self.tables: dict[str, list[Table]] = {}
+
+    def records(self) -> Iterator[Record]:
+        self._read_people()
+        self._read_concepts()
+        return gather(self.builders, self._fill)
+
+    def _rows(self, name: str, key: str = "person_id") -> Iterator[Row]:
+        if name not in self.tables:
+            files = (file for file in self.files.get(name, []) if not _is_empty(file))
+            self.tables[name] = [_open(file, key) for file in files]
+        return chain.from_iterable(table.rows() for table in self.tables[name])
+
+    def _read_people(self) -> None:
+        places = {
+            _id(row, "location_id"): Address(
+                row["city"],
+                row["state"],
+                row["zip"],
+                row["country_source_value"],
+                row.number("latitude"),
+                row.number("longitude"),
+            )
+            for row in self._rows("location", "location_id")
+        }
+        repeated = set()
+        for row in self._rows("person"):
+            id = _id(row, "person_id")
+            if not id or id.lower() == "total":
+                continue
+            if id in self.builders:
+                repeated.add(id)
+                self.on_error(
+                    InputError(
+                        row.place, "repeats an earlier person_id, so neither person was read"
+                    )
+                )
+            self.builders[id] = builder = RecordBuilder(id, row.place)
+            builder.sex = _SEXES.get(_id(row, "gender_concept_id")) or row["gender_source_value"]
+            parts = (_id(row, f"{part}_of_birth") for part in ("year", "month", "day"))
+            year, month, day = (
+                int(part) if part.isdecimal() and len(part) <= 4 else 0 for part in parts
+            )
+            builder.born = Interval.of(year, month, day if month else 0)
+            if not (year and month and day):
+                builder.born = _day(row, "birth_datetime") or builder.born
+            builder.address = places.get(_id(row, "location_id"))
+            builder.deceased = bool(row["death_datetime"])
+        if not self.builders:
+            raise InputError(self.name, "has nobody in its person table")
+        for id in repeated:
+            del self.builders[id]
+        for row in self._rows("death"):
+            if dead := self.builders.get(_id(row, "person_id")):
+                dead.deceased = True
+
+    def _read_concepts(self) -> None:
+        """Only those in use: a whole vocabulary has millions."""
+        wanted = set()
+        for name, events in _EVENTS.items() if "concept" in self.files else ():
+            columns = (
+                f"{events.prefix}_concept_id",
+                f"{events.prefix}_source_concept_id",
+                "value_as_concept_id",
+                "unit_concept_id",
+            )
+            for row in self._rows(name):
+                wanted.update([_id(row, column) for column in columns])
+        for row in self._rows("concept", "concept_id"):
+            if (id := _id(row, "concept_id")) in wanted and id != "0":
+                self.concepts[id] = (
+                    row["concept_name"],
+                    Code(row["vocabulary_id"], row["concept_code"]),
+                )
+
+    def _fill(self, builders: Mapping[str, RecordBuilder]) -> Iterator[None]:
+        warnings = (
+            []
+            if self.concepts
+            else [f"{self.name}: no concept table, so only source values were read"]
+        )
+        for name, events in _EVENTS.items():
+            strays = 0
+            for count, row in enumerate(self._rows(name), 1):
+                if count % PAUSE_EVERY == 0:
+                    yield
+                person = _id(row, "person_id")
+                strays += person not in self.builders
+                if builder := builders.get(person):
+                    self._add(builder, row, events)
+            if strays:
+                warnings.append(
+                    f"{self.name}: {strays} rows of {name} are of nobody in the person table; not used"
+                )
+        for builder in builders.values():
+            builder.warnings += warnings
+
+    def _add(self, builder: RecordBuilder, row: Row, events: _Events) -> None:
+        try:
+            if row.overflows:
+                raise InputError(row.place, "has more values than the header has columns")
+            builder.add(self._entry(row, events))
+        except InputError as error:
+            builder.skip(f"{events.prefix} row", error.reason, error.source)
+            builder.warnings.append(f"{error}; not used")
+
+    def _entry(self, row: Row, events: _Events) -> Entry:
+        began = _day(row, events.start) or _day(row, f"{events.start}time")
+        if events.kind is EntryKind.NOTE:
+            return Entry(row["note_text"], row.place, recorded=began)
+        ids = (
+            _id(row, f"{events.prefix}_concept_id"),
+            _id(row, f"{events.prefix}_source_concept_id"),
+        )
+        known = [self.concepts[id] for id in dict.fromkeys(ids) if id in self.concepts]
+        label, codes = known[0][0] if known else "", tuple(code for _, code in known)
+        written = row[f"{events.prefix}_source_value"]
+        if (
+            system := "ICD-10"
+            if _ICD_10.fullmatch(written) and events.kind is EntryKind.CONDITION
+            else "LOINC"
+            if _LOINC.fullmatch(written)
+            else ""
+        ):
+            codes = tuple(dict.fromkeys((*codes, Code(system, written))))
+        entry = Entry(
+            label or ("" if system else written),
+            row.place,
+            events.kind,
+            codes,
+            began=began,
+            ended=_day(row, events.end),
+        )
+        if events.kind is EntryKind.OBSERVATION:
+            return self._result(row, entry)
+        if events.kind is EntryKind.CONDITION:
+            status = _id(row, "condition_status_concept_id")
+            state = (
+                State.SUSPECTED
+                if status in _SUSPECTED
+                else State.RESOLVED
+                if status == _RESOLVED
+                else State.UNSTATED
+                if entry.ended
+                else State.ACTIVE
+            )
+            return replace(entry, state=state)
+        if events.prefix == "procedure":
+            return replace(entry, ended=entry.ended or began)
+        return replace(
+            entry, detail=row["sig"], state=State.UNSTATED if entry.ended else State.ACTIVE
+        )
+
+    def _result(self, row: Row, entry: Entry) -> Entry:
+        value = row.number("value_as_number")
+        if value is not None:
+            unit = self.concepts.get(_id(row, "unit_concept_id"))
+            return replace(
+                entry, value=value, unit=unit[1].code if unit else row["unit_source_value"],
+                detail=_OPERATORS.get(_id(row, "operator_concept_id"), ""),
+                low=row.number("range_low"), high=row.number("range_high"),
+            )  # fmt: skip
+        name, code = self.concepts.get(_id(row, "value_as_concept_id"), ("", Code("", "")))
+        answer = (
+            answer_in_words(code.code)
+            or name
+            or row["value_as_string"]
+            or row["value_source_value"]
+        )
+        # OMOP files allergies and family history as observations, with the thing as the value.
+        if _ALLERGY.match(entry.text) or entry.text.lower().endswith(" allergy"):
+            return replace(entry, kind=EntryKind.ALLERGY, text=answer or entry.text, codes=())
+        if answer and entry.text.lower().startswith(("family history", "history of")):
+            is_family = entry.text.lower().startswith("family")
+            kind, text = (
+                (EntryKind.FAMILY, answer)
+                if is_family
+                else (EntryKind.CONDITION, f"History of {answer}")
+            )
+            return Entry(text, entry.source, kind, recorded=entry.began)
+        return replace(entry, detail=answer)
+
+
+def _day(row: Row, column: str) -> Interval | None:
+    day = row.date(column) if row[column] else None
+    return Interval.on(day) if day else None
+
+
+def _is_empty(source: Source) -> bool:
+    with source.open() as stream:
+        return not stream.read(64).strip()

@@ -1,0 +1,47 @@
+"""A Parquet file as a table of text cells."""
+
+import io
+from glob import escape
+from pathlib import Path
+
+from trialsieve.common.errors import InputError
+from trialsieve.common.files import Source
+from trialsieve.common.tables import Cells, Table
+
+# With no temporary directory, DuckDB cannot spill patients' rows to disk.
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "temp_directory": "",
+    "memory_limit": "500MB",
+    "threads": 1,
+    "autoinstall_known_extensions": False,
+}
+
+
+def read_parquet(source: Source) -> Table:
+    rows = _rows(source)
+    return Table(source.name, next(rows)[1], lambda: (row for row in _rows(source) if row[0]))
+
+
+def _rows(source: Source) -> Cells:
+    """The header is row 0."""
+    import duckdb
+
+    with source.open() as stream:
+        on_disk = isinstance(stream, io.BufferedReader)
+    try:
+        with duckdb.connect(config=_SETTINGS) as database:
+            file = (
+                escape(str(Path(source.name).resolve()))
+                if on_disk
+                else io.BytesIO(source.read_bytes())
+            )
+            table = database.read_parquet(file)  # type: ignore[call-overload]
+            yield 0, table.columns
+            text = table.project("coalesce(COLUMNS(*)::VARCHAR, '')")
+            number = 0
+            while batch := text.fetchmany(10_000):
+                for row in batch:
+                    number += 1
+                    yield number, list(row)
+    except duckdb.Error:
+        raise InputError(source.name, "is not a readable Parquet file") from None

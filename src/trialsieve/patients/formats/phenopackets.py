@@ -1,0 +1,308 @@
+"""GA4GH Phenopackets version 2: one packet, a family or a cohort."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from trialsieve.clinical.times import Interval, shift
+from trialsieve.common.errors import InputError
+from trialsieve.patients.formats.builder import RecordBuilder, daily_dose
+from trialsieve.patients.formats.phenopacket_types import (
+    Action,
+    Biosample,
+    Disease,
+    Document,
+    Feature,
+    Genomic,
+    Measurement,
+    Packet,
+    Term,
+    Time,
+)
+from trialsieve.patients.record import Code, Entry, EntryKind, Record, State
+from trialsieve.patients.terms import variant_in_words
+
+_DURATION = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,4})M)?(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T.*)?")
+_UNITS = ("year", "month", "week", "day")
+_TIMES_A_DAY = {
+    "once daily": 1,
+    "daily": 1,
+    "twice daily": 2,
+    "three times daily": 3,
+    "four times daily": 4,
+}
+_REGIMEN_STATES = {"STARTED": State.ACTIVE, "COMPLETED": State.ENDED, "DISCONTINUED": State.ENDED}
+_CLASSES = {
+    "UNCERTAIN_SIGNIFICANCE": "variant of uncertain significance",
+    "PATHOGENIC": "pathogenic",
+    "LIKELY_PATHOGENIC": "pathogenic",
+}
+_MARKS = frozenset(
+    [
+        "phenotypicFeatures",
+        "metaData",
+        "proband",
+        "members",
+        "subject",
+        "biosamples",
+        "medicalActions",
+    ]
+)
+
+
+def is_phenopacket(fields: Mapping[str, object]) -> bool:
+    keys = {_camel(key) for key in fields if isinstance(fields[key], dict | list)}
+    return not _MARKS.isdisjoint(keys)
+
+
+def read_phenopackets(
+    fields: Mapping[str, object], name: str, fallback_id: str
+) -> Iterator[Record]:
+    try:
+        document = msgspec.convert(_normalised(fields), Document, strict=False)
+    except msgspec.ValidationError as fault:
+        raise InputError(name, f"is not a valid version 2 Phenopacket: {fault}") from None
+    packets = {"#proband": document.proband} if document.proband else {}
+    packets |= {f"#relatives[{n}]": packet for n, packet in enumerate(document.relatives)}
+    packets |= {f"#members[{n}]": packet for n, packet in enumerate(document.members)}
+    for place, packet in (packets or {"": document}).items():
+        yield _Reader(packet, name + place, fallback_id).record()
+
+
+def _camel(key: str) -> str:
+    """Protocol Buffers' JSON allows either spelling of a field's name."""
+    return re.sub("_(.)", lambda letter: letter[1].upper(), str(key))
+
+
+def _normalised(value: object) -> object:
+    if isinstance(value, dict):
+        return {_camel(key): _normalised(item) for key, item in value.items() if item is not None}
+    return [_normalised(item) for item in value] if isinstance(value, list) else value
+
+
+def _age_parts(time: Time | None) -> list[tuple[int, str]]:
+    found = _DURATION.fullmatch(time.age.iso8601duration) if time and time.age else None
+    return (
+        [(int(n), unit) for n, unit in zip(found.groups(), _UNITS, strict=True) if n]
+        if found
+        else []
+    )
+
+
+class _Reader:
+    def __init__(self, packet: Packet, source: str, fallback_id: str) -> None:
+        self.packet, self.source = packet, source
+        self.builder = RecordBuilder(str(packet.subject.id or packet.id or fallback_id), source)
+
+    def record(self) -> Record:
+        packet, subject, builder = self.packet, self.packet.subject, self.builder
+        builder.born = Interval.parse(subject.date_of_birth[:10])
+        builder.sex = subject.sex
+        builder.deceased = subject.vital_status.status.upper() == "DECEASED"
+        parts = _age_parts(subject.time_at_last_encounter)
+        parts = [part for part in parts if part[0]][:2] or parts[-1:]
+        builder.age = " ".join(f"{count} {unit}s" for count, unit in parts) + " old" * bool(parts)
+        for number, disease in enumerate(packet.diseases):
+            self._add_disease(disease, f"diseases[{number}]")
+        for number, feature in enumerate(packet.phenotypic_features):
+            self._add_feature(feature, f"phenotypicFeatures[{number}]")
+        for number, measurement in enumerate(packet.measurements):
+            self._add_measurement(measurement, f"measurements[{number}]")
+        for number, sample in enumerate(packet.biosamples):
+            self._add_biosample(sample, f"biosamples[{number}]")
+        for number, action in enumerate(packet.medical_actions):
+            self._add_action(action, f"medicalActions[{number}]")
+        for number, interpretation in enumerate(packet.interpretations):
+            diagnosis, place = interpretation.diagnosis, f"interpretations[{number}]"
+            if diagnosis.disease and all(
+                diagnosis.disease.id != d.term.id for d in packet.diseases
+            ):
+                is_open = interpretation.progress_status in ("IN_PROGRESS", "UNSOLVED")
+                entry = self._entry(EntryKind.CONDITION, diagnosis.disease, place)
+                builder.add(replace(entry, state=State.SUSPECTED if is_open else State.UNSTATED))
+            for finding in diagnosis.genomic_interpretations:
+                self._add_variant(finding, place)
+        return builder.build()
+
+    def _entry(
+        self,
+        kind: EntryKind,
+        term: Term,
+        place: str,
+        began: Time | None = None,
+        ended: Time | None = None,
+    ) -> Entry:
+        system, _, code = term.id.partition(":")
+        source = f"{self.source}{'.' if '#' in self.source else '#'}{place}"
+        codes = (Code(system, code),) if code else ()
+        return Entry(
+            term.label, source, kind, codes, began=self._day(began), ended=self._day(ended)
+        )
+
+    def _day(self, time: Time | None) -> Interval | None:
+        if time is None:
+            return None
+        if written := time.timestamp or (time.interval and time.interval.start):
+            return Interval.parse(written[:10])
+        born, parts = self.builder.born, _age_parts(time)
+        if not (born and parts):
+            return None
+        earliest, latest = born.earliest, born.latest
+        for count, unit in parts:
+            earliest, latest = shift(earliest, count, unit), shift(latest, count, unit)
+        return Interval(earliest, shift(shift(latest, 1, parts[-1][1]), -1, "day"))
+
+    def _add_disease(self, disease: Disease, place: str) -> None:
+        entry = self._entry(
+            EntryKind.CONDITION, disease.term, place, disease.onset, disease.resolution
+        )
+        state = (
+            State.ABSENT
+            if disease.excluded
+            else State.RESOLVED
+            if disease.resolution
+            else State.ACTIVE
+        )
+        self.builder.add(
+            replace(
+                entry,
+                state=state,
+                detail=_stages([*disease.disease_stage, *disease.clinical_tnm_finding]),
+            )
+        )
+
+    def _add_feature(self, feature: Feature, place: str) -> None:
+        entry = self._entry(
+            EntryKind.CONDITION, feature.type, place, feature.onset, feature.resolution
+        )
+        state = (
+            State.ABSENT
+            if feature.excluded
+            else State.RESOLVED
+            if feature.resolution
+            else State.ACTIVE
+        )
+        detail = ", ".join(term.label for term in [feature.severity, *feature.modifiers] if term)
+        self.builder.add(replace(entry, state=state, detail=detail.lower()))
+
+    def _add_measurement(self, measurement: Measurement, place: str) -> None:
+        entry = self._entry(
+            EntryKind.OBSERVATION, measurement.assay, place, measurement.time_observed
+        )
+        typed = [
+            (replace(entry, text=part.type.label, codes=()), part.quantity)
+            for part in measurement.complex_value.typed_quantities
+        ]
+        for found, quantity in typed or [(entry, measurement.value.quantity)]:
+            if quantity:
+                normal = quantity.reference_range
+                found = replace(
+                    found,
+                    value=quantity.value,
+                    unit=quantity.unit_name,
+                    low=normal.low,
+                    high=normal.high,
+                )
+            self.builder.add(replace(found, detail=measurement.value.ontology_class.label))
+
+    def _add_biosample(self, sample: Biosample, place: str) -> None:
+        if sample.individual_id not in ("", self.packet.subject.id):
+            self.builder.skip("biosample", "it is from someone else", f"{self.source}#{place}")
+            return
+        time = sample.time_of_collection
+        if (
+            sample.histological_diagnosis
+            and sample.histological_diagnosis.label != "Negative Finding"
+        ):
+            entry = self._entry(EntryKind.CONDITION, sample.histological_diagnosis, place)
+            self.builder.add(replace(entry, recorded=self._day(time)))
+        for term in (
+            sample.tumor_grade,
+            sample.pathological_stage,
+            *sample.pathological_tnm_finding,
+            *sample.diagnostic_markers,
+        ):
+            if term:
+                self.builder.add(
+                    self._entry(EntryKind.OBSERVATION, Term(label=term.label), place, time)
+                )
+        for measurement in sample.measurements:
+            self._add_measurement(measurement, place)
+        for feature in sample.phenotypic_features:
+            self._add_feature(feature, place)
+        if sample.procedure:
+            self._add_action(Action(procedure=sample.procedure), place)
+
+    def _add_action(self, action: Action, place: str) -> None:
+        if procedure := action.procedure:
+            entry = self._entry(
+                EntryKind.PROCEDURE, procedure.code, place, procedure.performed, procedure.performed
+            )
+            self.builder.add(replace(entry, state=State.ENDED))
+        elif action.radiation_therapy:
+            self.builder.add(self._entry(EntryKind.PROCEDURE, Term(label="Radiotherapy"), place))
+        elif regimen := action.therapeutic_regimen:
+            term = regimen.ontology_class or Term(label=regimen.external_reference.description)
+            entry = self._entry(EntryKind.DRUG, term, place, regimen.start_time, regimen.end_time)
+            self.builder.add(
+                replace(entry, state=_REGIMEN_STATES.get(regimen.regimen_status, State.UNSTATED))
+            )
+        elif treatment := action.treatment:
+            entry = self._entry(EntryKind.DRUG, treatment.agent, place)
+            entry = replace(
+                entry, state=State.ENDED if action.treatment_termination_reason else State.UNSTATED
+            )
+            for dose in treatment.dose_intervals:
+                times = _TIMES_A_DAY.get(dose.schedule_frequency.label.lower(), 0)
+                amount = dose.quantity
+                self.builder.add(
+                    replace(
+                        entry,
+                        began=Interval.parse(dose.interval.start[:10]),
+                        ended=Interval.parse(dose.interval.end[:10]),
+                        detail=daily_dose(amount.value, amount.unit_name, times)
+                        if amount.value
+                        else "",
+                    )
+                )
+            if not treatment.dose_intervals:
+                self.builder.add(entry)
+
+    def _add_variant(self, finding: Genomic, place: str) -> None:
+        variant = finding.variant_interpretation
+        descriptor = variant.variation_descriptor
+        gene = finding.gene or descriptor.gene_context
+        own = {"", self.packet.subject.id, *(sample.id for sample in self.packet.biosamples)}
+        if (
+            not gene
+            or finding.interpretation_status == "REJECTED"
+            or "BENIGN" in variant.acmg_pathogenicity_classification
+            or finding.subject_or_biosample_id not in own
+        ):
+            self.builder.skip(
+                "variant",
+                "it is benign, rejected, someone else's or in no named gene",
+                f"{self.source}#{place}",
+            )
+            return
+        protein = [e.value for e in descriptor.expressions if "p." in e.value]
+        changes = [
+            next(
+                filter(
+                    None, [*protein, descriptor.label, *(e.value for e in descriptor.expressions)]
+                ),
+                "",
+            ),
+            descriptor.structural_type.label.replace("_", " "),
+            _CLASSES.get(variant.acmg_pathogenicity_classification, ""),
+        ]
+        entry = self._entry(EntryKind.OBSERVATION, Term(label="Variant"), place)
+        self.builder.add(
+            replace(entry, detail=variant_in_words(gene.symbol, [gene.value_id], changes, ""))
+        )
+
+
+def _stages(terms: list[Term]) -> str:
+    return ", ".join(re.sub(r" (?:Stage|TNM) Finding.*", "", term.label) for term in terms)

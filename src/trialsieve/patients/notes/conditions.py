@@ -1,0 +1,140 @@
+"""Diseases and findings, with their severity, activity and onset."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from trialsieve.clinical.mentions import Mention
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.patients.facts import Activity, Blanket, Condition, Scope, Section, Severity
+from trialsieve.patients.notes.cues import Cue, Role
+from trialsieve.patients.notes.events import Event
+from trialsieve.patients.notes.note import Note, When, concept_named
+
+_BREAKS = frozenset(", and or with but ; : ( ) who due from on for".split())
+_LINKS = frozenset(
+    ", ( : - is are was were has have been now in which that currently remains remain fully "
+    "completely complete partial clinically very well and since still".split()
+)
+_OVER = (Activity.RESOLVED, Activity.REMISSION)
+_ONLY_BEFORE = frozenset("new acute current presents presenting admitted being remote".split())
+
+
+def read_conditions(note: Note, events: Sequence[Event]) -> Iterator[Condition | Blanket]:
+    mentions = [mention for event in events for mention in event.mentions]
+    neighbours = zip([None, *mentions], [*mentions[1:], None], strict=False)
+    for event in events:
+        for mention in event.mentions:
+            before, after = next(neighbours)
+            if not event.is_treatment:
+                yield _condition(note, mention, event.when, before, after)
+
+
+def read_denied_systems(note: Note, covered: Sequence[Mention | None]) -> Iterator[Condition]:
+    """ "No cardiac, neurologic or bleeding history" denies each system's diseases."""
+    for system in note.cues.all("system"):
+        if covered[system.first] or not note.context(system).negated:
+            continue
+        heads = note.cues.within(
+            "trouble", system.last, min(system.last + 10, note.clause(system.first)[1])
+        )
+        listed = note.word(system.last) in (",", "or", "/", "and")
+        concept = concept_named(system.value)
+        if concept and heads and (listed or heads[0].first == system.last):
+            yield Condition(concept=concept, name=vocabulary().name(concept), **note.basis(system))
+
+
+def follows_other(note: Note, first: int) -> bool:
+    """ "No other cancers", "no other significant heart disease"."""
+    others = note.cues.within("other", max(0, first - 3), first)
+    return bool(others) and _BREAKS.isdisjoint(note.words[others[-1].last : first])
+
+
+def _condition(
+    note: Note, mention: Mention, when: When, before: Mention | None, after: Mention | None
+) -> Condition | Blanket:
+    context = note.context(mention)
+    if context.negated and not context.other_person and follows_other(note, mention.first):
+        return Blanket(scope=Scope.CONDITIONS, concept=mention.concept, **note.basis(mention))
+
+    opens, closes = note.clause(mention.first)
+    floor = max(opens, mention.first - 5, before.last if before else 0)
+    ceiling = min(closes, after.first if after else closes)
+
+    def modifiers(role: Role) -> list[Cue]:
+        return _leading(note, role, floor, mention) + _trailing(note, role, mention, ceiling)
+
+    severity = next((Severity(cue.value) for cue in modifiers("severity")), None)
+    activity = _activity(note, mention, modifiers("activity"), ceiling)
+    if context.negated and activity in _OVER:
+        activity = None
+    if context.ended and activity is None and not context.negated:
+        activity = Activity.RESOLVED
+    if activity in _OVER:
+        context = replace(context, past=True)
+    elif activity or when.ongoing:
+        context = replace(context, past=context.past and context.negated)
+    if note.sections[mention.first] is Section.ALLERGIES and mention.kind is Kind.FINDING:
+        context = replace(context, past=True)  # The rash that a drug once caused.
+    return Condition(
+        concept=mention.concept,
+        name=vocabulary().name(mention.concept),
+        kind=mention.kind,
+        severity=severity,
+        activity=activity,
+        qualifiers=tuple(dict.fromkeys(cue.value for cue in modifiers("quality"))),
+        **note.basis(mention, when, context),
+    )
+
+
+def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Activity | None:
+    stated = [
+        Activity(cue.value)
+        for cue in cues
+        if (cue.first < mention.last or note.words[cue.first] not in _ONLY_BEFORE)
+        and not (
+            mention.first <= cue.first < mention.last
+            and cue.value != "uncontrolled"
+            and note.words[cue.first] != "active"
+        )
+    ]
+    # "Melanoma excised in 2018, in remission since": it may stand further off.
+    for cue in note.cues.within("activity", mention.last, ceiling):
+        if cue.value == "remission" or note.words[cue.first] in ("resolved", "cured", "healed"):
+            if not _is_denied(note, cue) and cue.last < ceiling + (
+                ceiling == note.clause(mention.first)[1]
+            ):
+                stated.append(Activity(cue.value))
+    return next(
+        (activity for activity in reversed(stated) if activity is not Activity.ACTIVE),
+        stated[0] if stated else None,
+    )
+
+
+def _is_denied(note: Note, cue: Cue) -> bool:
+    return not {"not", "never", "no", "without", "partially"}.isdisjoint(
+        note.words[max(0, cue.first - 3) : cue.first]
+    )
+
+
+def _leading(note: Note, role: Role, floor: int, mention: Mention) -> list[Cue]:
+    return [
+        cue
+        for cue in note.cues.within(role, floor, mention.last)
+        if _BREAKS.isdisjoint(note.words[cue.last : mention.first])
+        or (role == "quality" and note.words[cue.last : mention.first] == [","])
+    ]
+
+
+def _trailing(note: Note, role: Role, mention: Mention, ceiling: int) -> list[Cue]:
+    """ "Asthma (mild)", "hypertension, well controlled": not where it describes the next thing."""
+    found = []
+    for cue in note.cues.within(role, mention.last, min(ceiling, mention.last + 7)):
+        gap = note.words[mention.last : cue.first]
+        closed = not note.word(cue.last).isalpha() or note.word(cue.last) in _AFTER_MODIFIER
+        if closed and note.word(cue.last) != "-" and all(word in _LINKS for word in gap):
+            found.append(cue)
+    return found
+
+
+_AFTER_MODIFIER = frozenset("on with by since for in and at after off without under".split())

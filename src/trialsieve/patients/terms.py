@@ -1,0 +1,75 @@
+"""Codes of structured records, in the words that a note would use."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.common.knowledge import load_table
+from trialsieve.patients.notes.cues import DATA
+
+_SEMANTIC_TAG = re.compile(
+    r" \((?:disorder|finding|procedure|situation|substance|product|organism|qualifier value"
+    r"|regime/therapy|morphologic abnormality|observable entity|physical object|event)\)"
+    r"|American Joint Committee on Cancer "
+)
+_TRANSCRIPT = re.compile(r"\b(?:N[MPCG]_|ENS[TP])[\d.]+(?:\(\w+\))?:")
+_NO_RESULT = re.compile(r"(?i)absent|not detected|negative|no call|not tested|indeterminate")
+
+
+class _Observation(Struct):
+    wording: str
+    codes: tuple[str, ...]
+
+
+class _Answer(Struct):
+    words: str
+    codes: tuple[str, ...]
+
+
+@cache
+def _wordings() -> dict[str, str]:
+    rows = load_table(DATA / "observations.tsv", _Observation)
+    return {code: row.wording for row in rows for code in row.codes}
+
+
+@cache
+def _answers() -> dict[str, str]:
+    return {
+        code: row.words for row in load_table(DATA / "answers.tsv", _Answer) for code in row.codes
+    }
+
+
+def observation_wording(codes: Iterable[str]) -> str:
+    """Such as `Stage {}`; empty for a code that the table lacks."""
+    return next(filter(None, map(_wordings().get, codes)), "")
+
+
+def answer_in_words(code: str) -> str:
+    return _answers().get(code, "")
+
+
+def without_tags(label: str) -> str:
+    return " ".join(_SEMANTIC_TAG.sub("", label).split())
+
+
+def variant_in_words(
+    gene: str, hgnc_ids: Sequence[str], changes: Sequence[str], result: str
+) -> str:
+    """Such as `EGFR p.L858R mutation detected`."""
+    if not re.fullmatch(r"[\w-]+", gene):
+        known = (vocabulary().from_code("HGNC", code) for code in hgnc_ids)
+        gene = next((vocabulary().name(concept) for concept in known if concept), gene)
+    described = [
+        _TRANSCRIPT.sub("", change).removeprefix(gene).strip() for change in changes if change
+    ]
+    origin = [word for word in described if word.lower() in ("germline", "somatic")]
+    text = " ".join([*origin, gene, *(words for words in described if words not in origin)])
+    if not re.search(r"(?i)fusion|amplif|rearrang|deletion|insertion|mutation|variant|loss", text):
+        text += " mutation"
+    is_open = re.search(r"(?i)uncertain|benign", text)
+    return (
+        f"{text} {result}" if _NO_RESULT.search(result) else text if is_open else f"{text} detected"
+    )
