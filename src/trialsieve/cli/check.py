@@ -1,3 +1,95 @@
+"""`check`: one patient against one trial. `trial`: how a trial's criteria were understood."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from trialsieve.cli.console import ErrorTally, console, output_to
+from trialsieve.cli.options import AsOf, IndexFolder, Output
+from trialsieve.common.errors import InputError
+
+if TYPE_CHECKING:
+    from trialsieve.trials.model import Trial
+
 app = typer.Typer()
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+TrialName = Annotated[
+    str,
+    typer.Argument(metavar="TRIAL", help="The ID of an indexed trial, or a file with one trial."),
+]
+ChosenFormat = Annotated[Format, typer.Option("--format", help="How to write the result.")]
+
+
+def find_trial(name: str, index: Path | None) -> "Trial":
+    """The one trial in the file of this name or, if there is no such file, the one with this ID."""
+    from itertools import islice
+
+    path = Path(name)
+    if not path.exists() and not (path.suffix[1:].isalpha() and path.parent != Path()):
+        from trialsieve.matching.api import Index
+
+        return Index.open(index).trial(name)
+
+    from trialsieve.trials.reading import read_trials
+
+    trials = list(islice(read_trials([path]), 2))
+    if len(trials) != 1:
+        many = "holds several trials: index it, and name one by its ID"
+        raise InputError(name, many if trials else "holds no trial")
+    return trials[0]
+
+
+@app.command()
+def check(
+    patient_file: Annotated[Path, typer.Argument(metavar="PATIENT", help="A note or a record.")],
+    trial_name: TrialName,
+    index: IndexFolder = None,
+    as_of: AsOf = None,
+    chosen: ChosenFormat = Format.TABLE,
+    output: Output = None,
+) -> None:
+    """Check a patient against each criterion of one trial."""
+    from trialsieve.eligibility import screening
+    from trialsieve.patients.reading import read_patients
+    from trialsieve.reports.criteria import print_check, write_checks_json
+
+    found = find_trial(trial_name, index)
+    errors = ErrorTally()
+    patients = list(read_patients([patient_file], as_of=as_of, on_error=errors))
+    if not patients and not errors.count:
+        raise InputError(str(patient_file), "holds no patient")
+    checks = [(patient, screening.check(patient, found)) for patient in patients]
+    if checks:
+        with output_to(output) as stream:
+            if chosen is Format.JSON:
+                write_checks_json(found, checks, stream)
+            else:
+                for patient, assessment in checks:
+                    print_check(console(stream), patient, found, assessment)
+    errors.exit_if_any()
+
+
+@app.command()
+def trial(
+    trial_name: TrialName,
+    index: IndexFolder = None,
+    chosen: ChosenFormat = Format.TABLE,
+    output: Output = None,
+) -> None:
+    """Show how a trial's criteria were understood."""
+    from trialsieve.reports.outline import print_trial, write_trial_json
+
+    found = find_trial(trial_name, index)
+    with output_to(output) as stream:
+        if chosen is Format.JSON:
+            write_trial_json(found, stream)
+        else:
+            print_trial(console(stream), found)

@@ -1,0 +1,103 @@
+"""A patient's facts, indexed for the questions that rules ask."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from trialsieve.clinical.comparing import implied_finding
+from trialsieve.clinical.measures import measure
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility.kinship import is_kind_of, lineage, seats_of
+from trialsieve.eligibility.wording import Wording
+from trialsieve.patients.facts import (
+    Blanket,
+    Condition,
+    Measurement,
+    Scope,
+    Treatment,
+    Use,
+)
+from trialsieve.patients.model import Patient
+
+Coded = TypeVar("Coded", Condition, Treatment)
+
+
+class Shelf(Generic[Coded]):
+    """Facts found by what they are a kind of, or by what is a kind of them."""
+
+    def __init__(self, facts: Iterable[Coded]) -> None:
+        self.facts: list[Coded] = [fact for fact in facts if fact.concept]
+        self.exactly: dict[str, list[Coded]] = defaultdict(list)
+        self.kinds: dict[str, list[Coded]] = defaultdict(list)
+        for fact in self.facts:
+            self.exactly[fact.concept].append(fact)
+            for kind in lineage(fact.concept):
+                self.kinds[kind].append(fact)
+
+    def under(self, concept: str) -> list[Coded]:
+        return self.kinds.get(concept, [])
+
+    def over(self, concept: str) -> list[Coded]:
+        wider = lineage(concept).intersection(self.exactly)
+        return [fact for kind in sorted(wider) for fact in self.exactly[kind]]
+
+    def touches(self, concept: str) -> bool:
+        return concept in self.kinds or not lineage(concept).isdisjoint(self.exactly)
+
+
+class Chart:
+    def __init__(self, patient: Patient) -> None:
+        self.patient = patient
+        own = [
+            fact
+            for fact in patient.conditions
+            if not fact.context.other_person and not fact.context.hypothetical
+        ]
+        self.latest: dict[str, Measurement] = {}
+        for value in patient.measurements:
+            if not value.earlier or value.measure not in self.latest:
+                self.latest[value.measure] = value
+        self.conditions = Shelf(fact for fact in own if not fact.context.negated)
+        self.denied = Shelf(fact for fact in own if fact.context.negated)
+        self.implied = Shelf(self._implied_conditions())
+        self.family = Shelf(fact for fact in patient.conditions if fact.context.other_person)
+        given = (Use.CURRENT, Use.PRIOR, Use.PLANNED)
+        self.treatments = Shelf(fact for fact in patient.treatments if fact.use in given)
+        self.withheld = Shelf(f for f in patient.treatments if f.use in (Use.NEVER, Use.NOT_NOW))
+        self.diagnoses = [fact for fact in self.conditions.facts if not fact.context.uncertain]
+        self.cancers = [fact for fact in self.diagnoses if is_kind_of(fact.concept, "cancer")]
+        self.seats: dict[str, dict[int, Condition]] = defaultdict(dict)
+        for fact in self.conditions.facts:
+            for group, seat in seats_of(fact.concept):
+                self.seats[group].setdefault(seat, fact)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.patient)
+
+    def blanket(self, scope: Scope, concept: str = "") -> Blanket | None:
+        """A statement that there is nothing more of this scope, which covers the concept."""
+        covering = (
+            fact
+            for fact in self.patient.blankets
+            if fact.scope is scope and (not fact.concept or fact.concept in lineage(concept))
+        )
+        return max(covering, key=lambda fact: bool(fact.concept), default=None)
+
+    def _implied_conditions(self) -> Iterator[Condition]:
+        """Such as anemia, from a low hemoglobin."""
+        patient = self.patient
+        for key, value in self.latest.items():
+            name = measure(key) and implied_finding(
+                key, value.amount, normal=value.normal, sex=patient.sex, age_years=patient.age_years
+            )
+            if name and (concept := vocabulary().lookup(name)):
+                yield Condition(
+                    evidence=value.evidence,
+                    start=value.start,
+                    end=value.end,
+                    concept=concept,
+                    name=name,
+                    kind=Kind.FINDING,
+                )

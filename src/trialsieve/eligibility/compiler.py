@@ -1,0 +1,207 @@
+"""A trial's criteria as the bytes that the index stores."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.vocabulary import Kind
+from trialsieve.eligibility.examiner import subject_of
+from trialsieve.eligibility.logic import Logic, Scope, when_silent
+from trialsieve.eligibility.outline import Entry, Item, outline
+from trialsieve.eligibility.results import Side
+from trialsieve.eligibility.statements import item_rule
+from trialsieve.eligibility.tree import (
+    AgeIs,
+    HasCondition,
+    HasMarker,
+    HasStage,
+    If,
+    Rule,
+    SexIs,
+    leaves,
+)
+from trialsieve.trials.model import Trial
+
+VERSION = "1"
+"""Raise it when stored rules can no longer be read, or would now be compiled differently."""
+MAX_CRITERIA_CHARACTERS = 200_000
+"""Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
+
+EXCLUDES, SCOPED, SOMEONE_ELSES = 1, 2, 4
+"""Flags. The answer to a scoped rule depends on which diseases are under study."""
+
+
+class Criterion(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    flags: int
+    silent: int
+    """The rule's level for a record that speaks of none of its subjects."""
+    subjects: tuple[str, ...]
+    rule: Raw
+    cohorts: tuple[str, ...] = ()
+
+
+class Compiled(Struct, frozen=True, array_like=True, gc=False):
+    """Without the texts, which `entries_of` gives again in the same order."""
+
+    criteria: list[Criterion]
+    studied: dict[str, tuple[str, ...]]
+    """The diseases under study: of the whole trial under "", and of each cohort."""
+
+    def scope(self, criterion: Criterion) -> Scope:
+        return Scope(self.studied.get(criterion.cohorts[0] if criterion.cohorts else "", ()))
+
+
+class Profile(Struct, frozen=True):
+    """What a search index wants to know of the criteria."""
+
+    inclusion_text: str
+    exclusion_text: str
+    required: tuple[str, ...]
+    markers: tuple[str, ...]
+    barred: tuple[str, ...]
+
+
+class _Line(NamedTuple):
+    criterion: Criterion
+    required: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
+    barred: tuple[str, ...] = ()
+    sex: str = ""
+    """The sex that it requires."""
+
+
+_encode = msgspec.msgpack.Encoder().encode
+decode_rule = msgspec.msgpack.Decoder(Rule).decode
+decode_compiled = msgspec.msgpack.Decoder(Compiled).decode
+_SILENCE = Logic(when_silent)
+_lines: dict[tuple[str, bool, bool], _Line] = {}
+
+
+def compiler_version() -> str:
+    return VERSION
+
+
+def compile_trial(trial: Trial) -> bytes:
+    return compile_with_profile(trial)[0]
+
+
+def compile_with_profile(trial: Trial) -> tuple[bytes, Profile]:
+    bounds = list(_registry_bounds(trial))
+    entries = _written_entries(trial)
+    lines: list[_Line] = []
+    for entry in entries:
+        lines.append(_line(entry, not any(line.required for line in lines[:5]) and len(lines) < 3))
+    lines = _reconciled(trial, entries, lines)
+    criteria = [_compile_rule(rule, True).criterion for _, rule in bounds]
+    for entry, line in zip(entries, lines, strict=True):
+        criterion = line.criterion
+        if entry.about_someone_else:
+            criterion = msgspec.structs.replace(criterion, flags=criterion.flags | SOMEONE_ELSES)
+        elif entry.cohorts:
+            criterion = msgspec.structs.replace(criterion, cohorts=entry.cohorts)
+        criteria.append(criterion)
+    own = [line for entry, line in zip(entries, lines, strict=True) if not entry.about_someone_else]
+    profile = Profile(
+        "\n".join(entry.text for entry in entries if entry.side is Side.INCLUSION),
+        "\n".join(entry.text for entry in entries if entry.side is Side.EXCLUSION),
+        tuple(dict.fromkeys(concept for line in own for concept in line.required)),
+        tuple(dict.fromkeys(gene for line in own for gene in line.markers)),
+        tuple(dict.fromkeys(concept for line in own for concept in line.barred)),
+    )
+    return _encode(Compiled(criteria, _studied(trial, entries, lines))), profile
+
+
+def criteria_texts(trial: Trial) -> list[str]:
+    """The text of each compiled criterion, in order."""
+    return [text for text, _ in _registry_bounds(trial)] + [e.text for e in _written_entries(trial)]
+
+
+def _written_entries(trial: Trial) -> list[Entry]:
+    text = trial.criteria
+    if len(text) > MAX_CRITERIA_CHARACTERS:
+        text = f"Criteria too long to read (over {MAX_CRITERIA_CHARACTERS:,} characters): {text}"
+        return [Entry(text, Item("overlong criteria"), Side.INCLUSION)]
+    missing = Entry("The record gives no criteria", Item("unpublished criteria"), Side.INCLUSION)
+    return outline(text) or [missing]
+
+
+def _registry_bounds(trial: Trial) -> Iterator[tuple[str, Rule]]:
+    low, high = trial.minimum_age, trial.maximum_age
+    if low and high and low.unit == high.unit:
+        yield f"Age {low.value:g} to {high}", AgeIs(Amount(low.value, high.value, low.unit))
+    else:
+        if low:
+            yield f"Age at least {low}", AgeIs(Amount(low.value, None, low.unit))
+        if high:
+            yield f"Age at most {high}", AgeIs(Amount(None, high.value, high.unit))
+    if trial.sex:
+        yield f"Sex: {trial.sex} only", SexIs(trial.sex)
+
+
+def _line(entry: Entry, names_disease: bool) -> _Line:
+    wanted = entry.side is Side.INCLUSION
+    key = entry.text, wanted, names_disease and wanted
+    line = _lines.get(key)
+    if line is None:
+        if len(_lines) > 50_000:
+            _lines.clear()
+        line = _lines[key] = _compile_rule(item_rule(entry.item, wanted, key[2]), wanted)
+    return line
+
+
+def _compile_rule(rule: Rule, wanted: bool) -> _Line:
+    subjects, required, markers, barred = {}, [], [], []
+    kinds, sex = set(), ""
+    for leaf, helps in leaves(rule, wanted):
+        subjects[subject_of(leaf)] = None
+        kinds.add(type(leaf))
+        if isinstance(leaf, HasCondition) and leaf.concept and not leaf.in_family:
+            (required if helps and wanted else barred if not helps else []).append(leaf.concept)
+        elif isinstance(leaf, HasMarker) and helps and wanted and leaf.marker.state != "negative":
+            markers.append(leaf.marker.gene)
+        elif isinstance(leaf, SexIs) and helps and wanted:
+            sex = leaf.sex
+    subjects.pop("", None)
+    flags = (not wanted) * EXCLUDES | bool(kinds & {HasCondition, HasStage}) * SCOPED
+    silent = _SILENCE.level(rule, wanted, Scope())
+    criterion = Criterion(flags, silent, tuple(subjects), Raw(_encode(rule)))
+    return _Line(criterion, tuple(required), tuple(markers), tuple(barred), sex)
+
+
+def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[_Line]:
+    """A list that requires both men and women has an item for each, which binds only them."""
+    sexes = {line.sex for entry, line in zip(entries, lines, strict=True) if not entry.cohorts}
+    if not {"female", "male"} <= sexes:
+        return lines
+    return [
+        _compile_rule(If(SexIs(line.sex), decode_rule(line.criterion.rule)), True)
+        if line.sex
+        else line
+        for line in lines
+    ]
+
+
+def _studied(trial: Trial, entries: list[Entry], lines: list[_Line]) -> dict[str, tuple[str, ...]]:
+    by_cohort: dict[str, list[str]] = {"": []}
+    for entry, line in zip(entries, lines, strict=True):
+        for cohort in entry.cohorts or ("",):
+            by_cohort.setdefault(cohort, []).extend(line.required)
+    listed = [concept for name in trial.conditions for concept in _conditions_in(name)]
+    everywhere = [concept for concepts in by_cohort.values() for concept in concepts]
+    studied = {
+        cohort: own + by_cohort[""] if cohort and own else listed + everywhere
+        for cohort, own in by_cohort.items()
+    }
+    return {cohort: tuple(dict.fromkeys(concepts))[:40] for cohort, concepts in studied.items()}
+
+
+@lru_cache(maxsize=2**14)
+def _conditions_in(name: str) -> tuple[str, ...]:
+    kinds = (Kind.CONDITION, Kind.FINDING, Kind.ORGANISM)
+    return tuple(found.concept for found in find_mentions(Tokens(name)) if found.kind in kinds)

@@ -1,0 +1,297 @@
+"""Whether the patient has a condition, in the state and at the time that a rule asks about."""
+
+from collections.abc import Iterator
+
+from trialsieve.clinical.times import Window
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.kinship import are_kin, is_kind_of, lineage, seats_of
+from trialsieve.eligibility.logic import (
+    NO,
+    PRESUMED_NO,
+    UNKNOWN,
+    YES,
+    Finding,
+    Scope,
+    level_of,
+    when_silent,
+)
+from trialsieve.eligibility.tree import HasCondition, States
+from trialsieve.eligibility.wording import quote_has, states_in
+from trialsieve.patients import facts
+from trialsieve.patients.facts import Activity, Condition, Fact, Section
+
+_OVER = (Activity.REMISSION, Activity.RESOLVED)
+_IMPLIES = {
+    "severe": {"significant", "major"},
+    "uncontrolled": {"active", "significant"},
+    "resolved": {"remission", "controlled"},
+    "remission": {"controlled"},
+    "symptomatic": {"active"},
+    "untreated": {"active"},
+    "acute": {"active", "recent"},
+}
+_DENIES = {
+    "mild": {"moderate", "severe", "significant", "major"},
+    "moderate": {"mild", "severe"},
+    "severe": {"mild", "moderate"},
+    "active": {"remission"},
+    "uncontrolled": {"controlled", "remission"},
+    "controlled": {"uncontrolled", "active"},
+    "remission": {"active", "uncontrolled", "symptomatic"},
+    "resolved": {"active", "uncontrolled", "symptomatic"},
+    "treated": {"untreated"},
+    "untreated": {"treated", "controlled"},
+    "symptomatic": {"asymptomatic"},
+    "asymptomatic": {"symptomatic"},
+    "left": {"right"},
+    "right": {"left"},
+    "unilateral": {"bilateral"},
+    "bilateral": {"unilateral"},
+}
+
+
+def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding:
+    if leaf.in_family:
+        return _in_family(chart, leaf, wanted)
+    candidates = list(_candidates(chart, leaf, wanted, scope))
+    if candidates:
+        judged = [(_fit(chart, fact, leaf, wanted), fact) for fact in candidates]
+        level, fact = _deciding(judged)
+        if level == YES and not wanted and _is_under_study(leaf, scope):
+            level = UNKNOWN
+        return Finding(level, (fact.evidence,), _working(fact, leaf))
+    if not leaf.concept:
+        return when_silent(leaf, wanted)
+    if implied := chart.implied.under(leaf.concept):
+        plain = not (leaf.states or leaf.unread) and implied[0].concept == leaf.concept
+        working = f"The value suggests {implied[0].name}"
+        return Finding(YES if plain else UNKNOWN, (implied[0].evidence,), working)
+    return _absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
+
+
+def speaks_of(chart: Chart, concept: str) -> bool:
+    if not concept or chart.conditions.touches(concept) or chart.denied.touches(concept):
+        return True
+    if concept in chart.implied.kinds or chart.family.touches(concept):
+        return True
+    has_rival = bool(chart.seats) and any(group in chart.seats for group, _ in seats_of(concept))
+    return has_rival or chart.blanket(facts.Scope.CONDITIONS, concept) is not None
+
+
+def _in_family(chart: Chart, leaf: HasCondition, wanted: bool) -> Finding:
+    for fact in chart.family.under(leaf.concept):
+        if not fact.context.negated:
+            return Finding(UNKNOWN if leaf.unread else YES, (fact.evidence,))
+    for fact in chart.family.over(leaf.concept):
+        if fact.context.negated:
+            return Finding(NO, (fact.evidence,))
+    return when_silent(leaf, wanted)
+
+
+def _candidates(
+    chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope
+) -> Iterator[Condition]:
+    if not leaf.concept:
+        yield from (f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied))
+        return
+    found = chart.conditions.under(leaf.concept)
+    # A trial of one cancer that bars "malignancy" means the others.
+    own = [
+        s for s in scope.studied if leaf.other or (s != leaf.concept and leaf.concept in lineage(s))
+    ]
+    if found and leaf.other and not any(leaf.concept in lineage(concept) for concept in own):
+        is_cancer_trial = not scope.studied and is_kind_of(leaf.concept, "cancer")
+        own += [_main(found).concept] if is_cancer_trial else []
+    for fact in found:
+        if not lineage(fact.concept).isdisjoint(scope.excepted):
+            continue
+        if not wanted and own and _is_same_disease(chart, fact, own, leaf):
+            continue
+        if scope.excepted and _is_vague_repeat(chart, fact):
+            continue
+        yield fact
+
+
+def _main(found: list[Condition]) -> Condition:
+    return next(
+        (fact for fact in found if not fact.context.past and fact.activity not in _OVER), found[0]
+    )
+
+
+def _is_same_disease(chart: Chart, fact: Condition, own: list[str], leaf: HasCondition) -> bool:
+    if not is_kind_of(fact.concept, "cancer"):
+        return any(are_kin(fact.concept, concept) for concept in own)
+    own = [concept for concept in own if is_kind_of(concept, "cancer")]
+    if not own:
+        return False
+    # Where the trial takes many cancers, or not this patient's, their main one is still no "other".
+    matching = [
+        f for f in chart.cancers if seats_of(f.concept) and any(are_kin(f.concept, c) for c in own)
+    ]
+    main = _main(matching or [f for f in chart.cancers if _origins(f.concept)] or [fact])
+    origins = _origins(fact.concept)
+    return not origins or not origins.isdisjoint(_origins(main.concept)) or fact is main
+
+
+def _origins(concept: str) -> set[int]:
+    return {seat for group, seat in seats_of(concept) if group == "cancer by origin"}
+
+
+def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
+    """ "The cancer", in a record that names it elsewhere."""
+    return any(other.concept != fact.concept for other in chart.conditions.under(fact.concept))
+
+
+def _is_under_study(leaf: HasCondition, scope: Scope) -> bool:
+    """A trial does not bar its own disease outright, so something has been misread."""
+    return leaf.concept in scope.studied and not (leaf.states or leaf.window)
+
+
+def _deciding(judged: list[tuple[int, Condition]]) -> tuple[int, Condition]:
+    """Of two mentions of one disease, the one that says more counts."""
+    settled = {fact.concept for level, fact in judged if level == NO}
+    return max(
+        (pair for pair in judged if pair[0] in (NO, YES) or pair[1].concept not in settled),
+        key=lambda pair: pair[0],
+    )
+
+
+def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int:
+    states = tuple(group for group in leaf.states if group != ("suspected",))
+    levels = [YES]
+    if fact.context.uncertain and len(states) == len(leaf.states):
+        levels.append(UNKNOWN)
+    if states:
+        levels.append(fit_states(states, _states_of(chart, fact, wanted), _is_ongoing(fact)))
+    if leaf.window:
+        levels.append(_fit_window(chart, fact, leaf, leaf.window, wanted))
+    elif leaf.tense != "ever" and not any("remission" in group for group in states):
+        levels.append(_fit_present(fact, leaf, wanted))
+    if leaf.unread and not quote_has(fact.evidence, leaf.unread):
+        levels.append(UNKNOWN)
+    level = min(levels)
+    return max(level, PRESUMED_NO) if wanted and fact.context.uncertain else level
+
+
+def _is_ongoing(fact: Condition) -> bool:
+    return not (fact.context.past or fact.section is Section.HISTORY or fact.ended)
+
+
+def _states_of(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
+    stated = {*fact.qualifiers, *filter(None, (fact.severity, fact.activity))}
+    if wanted:  # Looser reading can only help the patient.
+        nearby = states_in(fact.evidence.quote)
+        stated |= {state for state in nearby if stated.isdisjoint(_DENIES.get(state, ()))} - {
+            "mild"
+        }
+    return stated
+
+
+def fit_states(asked: States, stated: set[str] | frozenset[str], ongoing: bool) -> int:
+    holds = set(stated).union(*(_IMPLIES.get(state, ()) for state in stated))
+    denied = set[str]().union(*(_DENIES.get(state, ()) for state in stated)) - holds
+    if ongoing and "active" not in denied:
+        holds.add("active")
+    return min(
+        YES if holds.intersection(group) else NO if denied.issuperset(group) else UNKNOWN
+        for group in asked
+    )
+
+
+def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
+    if fact.activity in _OVER:
+        return UNKNOWN if wanted or (not leaf.tense and fact.activity is Activity.REMISSION) else NO
+    passes = fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
+    is_past = not _is_ongoing(fact) and fact.activity is None
+    if is_past and not wanted and (passes or (leaf.tense == "now" and fact.ended)):
+        return UNKNOWN
+    return YES
+
+
+def _fit_window(
+    chart: Chart, fact: Condition, leaf: HasCondition, window: Window, wanted: bool
+) -> int:
+    as_of = chart.patient.as_of
+    if window.kind == "lasting":
+        is_free = any("remission" in group or "controlled" in group for group in leaf.states)
+        since = (fact.ended or fact.began) if is_free else fact.began
+        if since:
+            return level_of(window.holds(since, as_of))
+        return level_of(window.lasted(fact.duration)) if fact.duration else UNKNOWN
+    is_recent = window.amount.low is None
+    is_live = (
+        fact.activity in (Activity.ACTIVE, Activity.UNCONTROLLED) or "acute" in fact.qualifiers
+    )
+    if not wanted and is_recent and window.anchored and not fact.ended:
+        if (is_live and not fact.context.past) or (fact.began and fact.activity not in _OVER):
+            return YES
+    when = (fact.began if wanted else fact.ended) or fact.began or fact.ended
+    return level_of(window.holds(when, as_of)) if when else UNKNOWN
+
+
+def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
+    concept = leaf.concept
+    vague = [f for f in chart.conditions.over(concept) if not _is_vague_repeat(chart, f)]
+    vague = [fact for fact in vague if fact.concept != concept and not fact.context.uncertain]
+    for fact in chart.denied.over(concept):
+        if _denial_covers(fact, leaf) and (fact.concept == concept or not (wanted and vague)):
+            is_sure = (
+                not wanted or fact.concept == concept or not chart.conditions.under(fact.concept)
+            )
+            if is_sure and not fact.context.uncertain:
+                return Finding(NO, (fact.evidence,))
+    if wanted and (rival := _rival(chart, concept, scope)):
+        working = f"The record gives {rival.name}, not {vocabulary().name(concept)}"
+        return Finding(NO, (rival.evidence,), working)
+    near = [fact for fact in vague if wanted or _is_close(concept, fact.concept)]
+    if near and not _rival(chart, concept, Scope()):
+        working = (
+            f"The record gives {near[0].name}, but not whether it is {vocabulary().name(concept)}"
+        )
+        return Finding(UNKNOWN, (near[0].evidence,), working)
+    blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
+    if blanket and (not wanted or blanket.concept or not chart.conditions.facts):
+        return Finding(NO, (blanket.evidence,))
+    return None
+
+
+def _is_close(concept: str, wider: str) -> bool:
+    parents = vocabulary().parents(concept)
+    return wider in parents and len(lineage(wider)) > 2
+
+
+def _denial_covers(denial: Condition, leaf: HasCondition) -> bool:
+    """ "No active infection" says nothing of an infection in the past."""
+    narrowed = {*denial.qualifiers, *filter(None, (denial.severity, denial.activity))}
+    if not narrowed:
+        return True
+    asked = {state for group in leaf.states for state in group}
+    asked = asked.union(*(_IMPLIES.get(state, ()) for state in asked))
+    return narrowed <= asked | ({"active"} if leaf.tense != "ever" else set())
+
+
+def _rival(chart: Chart, concept: str, scope: Scope) -> Condition | None:
+    asked = seats_of(concept)
+    for group in sorted({group for group, _ in asked}):
+        held = chart.seats.get(group, {})
+        welcome = {seat for c in (concept, *scope.studied) for g, seat in seats_of(c) if g == group}
+        if held and welcome.isdisjoint(held):
+            sure = [f for f in held.values() if not f.context.uncertain and f.activity not in _OVER]
+            if sure:
+                return sure[0]
+    return None
+
+
+def _working(fact: Condition, leaf: HasCondition) -> str:
+    parts = []
+    if leaf.concept and fact.concept != leaf.concept:
+        parts.append(f"{fact.name} counts as {vocabulary().name(leaf.concept)}")
+    if leaf.window:
+        parts.append(dated(fact, leaf.window))
+    return "; ".join(parts)
+
+
+def dated(fact: Fact, window: Window) -> str:
+    when = fact.began if window.kind == "lasting" else fact.ended or fact.began
+    return f"{f'dated {when}' if when else 'no date is given'}, and the criterion says {window}"

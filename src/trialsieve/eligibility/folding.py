@@ -1,0 +1,293 @@
+"""Neighbouring pieces folded into one, before any sentence is parsed: ages, limits and lists."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from trialsieve.clinical.amounts import TIME_UNITS, Amount
+from trialsieve.eligibility.pieces import Piece
+from trialsieve.eligibility.tree import (
+    Adequate,
+    AgeIs,
+    HadLines,
+    HasCondition,
+    HasStatus,
+    HasTreatment,
+    If,
+    Not,
+    Rule,
+    SexIs,
+    all_of,
+    any_of,
+)
+
+_LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ"})
+_ABOUT_PEOPLE = frozenset({"person", "sex", "age_group", "healthy"})
+_LONGEST_PROVISO = 14
+
+
+def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
+    roles = {piece.role for piece in pieces}
+    if "flag" in roles:
+        pieces = list(_without_irrelevancies(pieces))
+    if "reading" in roles:
+        pieces = _with_provisos(_shared_words(pieces, "reading", wanted), wanted)
+    if "marker" in roles:
+        pieces = _shared_words(pieces, "marker", False)
+    if "quantity" in roles or "age" in roles:
+        pieces = _ages(_lines(pieces))
+    if "join" in roles:
+        pieces = _lists(pieces, wanted)
+    return _settled(pieces)
+
+
+def _without_irrelevancies(pieces: list[Piece]) -> Iterator[Piece]:
+    """Drop "with or without X" and "regardless of X"."""
+    skipping = False
+    for piece in pieces:
+        if piece.role == "flag" and piece.value == "regardless":
+            skipping = True
+        elif not skipping or piece.role in ("stop", "close", "allowed", "barred", "must", "window"):
+            skipping = False
+            yield piece
+
+
+def _shared_words(pieces: list[Piece], role: str, wanted: bool) -> list[Piece]:
+    """One piece for "AST and ALT ≤ 2.5 × ULN", and one for a limit given for each sex."""
+    folded: list[Piece] = []
+    for piece in pieces:
+        at = len(folded) - 1
+        while (
+            at >= 0 and folded[at].role in ("join", "open", "sex", "link") and at > len(folded) - 5
+        ):
+            at -= 1
+        before = folded[at] if at >= 0 and folded[at].role == role == piece.role else None
+        if piece.sex and piece.rule:
+            piece.rule = _for_sex(piece.sex, piece.rule, before, wanted)
+            if before and before.sex and before.sex != piece.sex:
+                opened = [p for p in folded[at:] if p.role == "open"]
+                folded[at:] = [piece, *opened]
+                continue
+        if before and piece.joined:
+            both = piece.joined == "and" or (piece.joined == "slash" and wanted)
+            # "AST or ALT ≤ 2.5 × ULN" is meant of each.
+            both = both or (wanted and piece.text == before.text)
+            before.rule = (all_of if both else any_of)([before.rule, piece.rule])
+            del folded[at + 1 :]
+        else:
+            folded.append(piece)
+    return folded
+
+
+def _for_sex(sex: str, limit: Rule, before: Piece | None, wanted: bool) -> Rule | None:
+    if before and before.sex and before.sex != sex and before.rule:
+        earlier = before.rule
+        other = (
+            earlier.then if isinstance(earlier, If) else getattr(earlier, "parts", [earlier])[-1]
+        )
+        return If(SexIs(sex), limit, other)
+    return If(SexIs(sex), limit) if wanted else all_of([SexIs(sex), limit])
+
+
+def _with_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
+    """ "ALT ≤ 3 × ULN (≤ 5 × ULN with liver metastases)" is one limit that depends on something."""
+    readings = [at for at, piece in enumerate(pieces) if piece.role == "reading"]
+    for base, variant in reversed(list(zip(readings, readings[1:], strict=False))):
+        usual, special = pieces[base], pieces[variant]
+        if variant - base > _LONGEST_PROVISO or not _same_test(usual, special):
+            continue
+        end = variant + 1
+        while end < len(pieces) and pieces[end].role not in ("stop", "close", "reading"):
+            end += 1
+        condition = any_of(_provisos(pieces[base + 1 : end]))
+        if condition and usual.rule and special.rule:
+            usual.rule = If(condition, special.rule, usual.rule)
+        elif pieces[variant - 1].role != "open" or end > variant + 1:
+            continue
+        depth = sum((p.role == "open") - (p.role == "close") for p in pieces[base + 1 : end])
+        closed = depth > 0 and end < len(pieces) and pieces[end].role == "close"
+        del pieces[base + 1 : end + closed]
+    return pieces
+
+
+def _same_test(first: Piece, second: Piece) -> bool:
+    return first.value == second.value or {first.value, second.value} == {"alt", "ast"}
+
+
+def _provisos(pieces: list[Piece]) -> Iterator[Rule | None]:
+    denied = False
+    for piece in pieces:
+        if piece.role in ("not", "reading"):
+            denied = piece.role == "not"
+        elif piece.role == "condition" and not denied:
+            yield HasCondition(piece.value)
+        elif piece.role == "treatment" and not denied:
+            yield HasTreatment(piece.value)
+        elif piece.role == "stage" and not denied:
+            yield piece.rule
+
+
+def _lines(pieces: list[Piece]) -> list[Piece]:
+    """ "More than 2 prior lines of systemic therapy"."""
+    for at, piece in enumerate(pieces):
+        if piece.role != "quantity" or not piece.amount or piece.amount.unit:
+            continue
+        for ahead in range(at + 1, min(at + 6, len(pieces))):
+            noun = pieces[ahead]
+            if noun.role == "generic" and noun.value in ("lines", "treatment"):
+                pieces[at] = Piece("generic", "counted", piece.text, HadLines(piece.amount))
+                break
+            if noun.role not in ("tense", "state", "treatment", "word"):
+                break
+    return pieces
+
+
+def _ages(pieces: list[Piece]) -> list[Piece]:
+    folded: list[Piece] = []
+    of_age = False
+    for at, piece in enumerate(pieces):
+        amount = piece.amount if piece.role == "quantity" else None
+        if piece.role == "age":
+            of_age = True
+        elif amount and _is_age(pieces, at, amount, of_age):
+            of_age = True
+            _drop_age_preamble(folded)
+            age = _as_age(amount, pieces[at - 1] if at else None)
+            folded.append(Piece("age", "", piece.text, age))
+        else:
+            of_age = of_age and piece.role in ("join", "colon", "open", "must", "tense", "person")
+            folded.append(piece)
+    return folded
+
+
+def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
+    if amount.unit and amount.unit not in TIME_UNITS:
+        return False
+    if of_age or any(p.role == "age" for p in pieces[at + 1 : at + 2]):
+        return not (at > 1 and pieces[at - 1].role == "age" and pieces[at - 2].role == "word")
+    if any(cue in pieces[at].text for cue in ("old", "young", "age")):
+        return True
+    before = [
+        p for p in pieces[max(0, at - 3) : at] if p.role not in ("join", "open", "must", "colon")
+    ]
+    about_people = bool(before) and before[-1].role in _ABOUT_PEOPLE
+    alone = not before and all(
+        p.role in ("stop", "join", *_ABOUT_PEOPLE) for p in pieces[at + 1 : at + 2]
+    )
+    if not amount.unit:
+        ends_there = all(
+            p.role in ("stop", "link", "close", "join") for p in pieces[at + 1 : at + 2]
+        )
+        return (
+            amount.value is None
+            and ends_there
+            and (about_people or alone)
+            and min(amount.numbers) > 9
+        )
+    return (about_people or (alone and amount.unit == "year")) and amount.value is None
+
+
+def _drop_age_preamble(folded: list[Piece]) -> None:
+    while folded and folded[-1].role in ("colon", "tense"):
+        folded.pop()
+
+
+def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
+    amount = amount if amount.unit else amount.in_unit("year")
+    if amount.value is not None and before and before.text == "older":
+        amount = replace(amount, high=None)
+    return AgeIs(amount)
+
+
+def _lists(pieces: list[Piece], wanted: bool) -> list[Piece]:
+    """One piece for "locally advanced, recurrent or metastatic" and for "men and women"."""
+    folded: list[Piece] = []
+    at = 0
+    while at < len(pieces):
+        run, joins, end = _run(pieces, at) if pieces[at].role in _LISTED else ([], [], at + 1)
+        either = "or" in joins or "/" in joins
+        folded += _merged(run, either, wanted) if len(run) > 1 else [pieces[at]]
+        at = end
+    return folded
+
+
+def _run(pieces: list[Piece], at: int) -> tuple[list[Piece], list[str], int]:
+    run, joins, end = [pieces[at]], [], at + 1
+    pending: list[str] = []
+    for ahead in range(at + 1, len(pieces)):
+        piece = pieces[ahead]
+        if piece.role == "join":
+            pending.append(piece.value)
+        elif piece.role == run[0].role and pending and not ("and" in pending and "or" in joins):
+            run.append(piece)
+            joins, pending, end = joins + pending, [], ahead + 1
+        elif not (piece.role == "person" or (piece.role, piece.value) == ("generic", "disease")):
+            break
+    return run, joins, end
+
+
+def _merged(run: list[Piece], either: bool, wanted: bool) -> list[Piece]:
+    first, text = run[0], " ".join(piece.text for piece in run)
+    values = tuple(dict.fromkeys(piece.value for piece in run))
+    match first.role:
+        case "sex":
+            return [Piece("person") if len(values) > 1 else first]
+        case "age_group":
+            return [Piece("age_group", text=text, rule=any_of(map(_age_group, values)))]
+        case "state":
+            return [Piece("state", text=text, states=(values,))] if either else run
+        case "tense":
+            return [*run, Piece("tense", "either")]
+        case "organ":
+            return [Piece("organ", "+".join(values), text)]
+    join: Callable[..., Rule | None] = any_of if either else all_of
+    if first.role == "marker" and not wanted and not either and len(run) > 2:
+        join = any_of
+    return [Piece(first.role, text=text, rule=join(piece.rule for piece in run))]
+
+
+def _age_group(value: str) -> AgeIs:
+    surely, at_most = (
+        Amount(float(low), float(high), "year", high_open=True)
+        for low, high in (span.split("-") for span in value.split())
+    )
+    return AgeIs(surely, at_most)
+
+
+def _settled(pieces: list[Piece]) -> list[Piece]:
+    """Give the remaining cues their rules, and demote those that found no partner to words."""
+    roles = {piece.role for piece in pieces}
+    settled = []
+    for at, piece in enumerate(pieces):
+        role = piece.role
+        if role == "sex":
+            piece.rule = SexIs(piece.value)
+        elif role == "status":
+            piece.rule = _status(piece.value)
+        elif role == "age_group" and "age" in roles:
+            piece = Piece("person")
+        elif role == "age_group":
+            piece.rule = piece.rule or _age_group(piece.value)
+        elif role == "state" and not piece.states:
+            graded = pieces[at - 1].value == "mild" or pieces[at - 1].value == "moderate"
+            if at and graded and piece.value in ("moderate", "severe") and settled:
+                piece.states = ((*settled.pop().states[0], "moderate", piece.value),)
+            else:
+                piece.states = ((piece.value,),)
+        elif role == "organ" and "adequate" in roles:
+            piece.rule = Adequate(tuple(dict.fromkeys(piece.value.split("+"))))
+        elif role == "adequate" and "organ" in roles:
+            continue
+        elif role in ("organ", "adequate"):
+            piece = Piece("word", text=piece.text)
+        settled.append(piece)
+    return settled
+
+
+def _status(value: str) -> Rule | None:
+    *cues, topics = value.split()
+    tense = "ever" if "ever" in cues else ""
+    rule = any_of(HasStatus(topic, tense) for topic in topics.split("+"))  # type: ignore[arg-type]
+    if "female" in cues:
+        return all_of([SexIs("female"), rule])
+    return Not(rule) if rule and "not" in cues else rule

@@ -1,0 +1,57 @@
+"""How concepts stand to one another: kinds, rivals, and the few that the rules know by name."""
+
+from functools import cache, lru_cache
+
+from msgspec import Struct
+
+from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.common.knowledge import load_table
+from trialsieve.eligibility.lexicon import DATA
+
+
+class _Rivals(Struct):
+    group: str
+    members: tuple[str, ...]
+
+
+class _Anchor(Struct):
+    role: str
+    names: tuple[str, ...]
+
+
+@lru_cache(maxsize=2**15)
+def lineage(concept: str) -> frozenset[str]:
+    """The concept and everything that it is a kind of."""
+    return vocabulary().ancestors(concept) | {concept} if concept else frozenset()
+
+
+def are_kin(first: str, second: str) -> bool:
+    return first in lineage(second) or second in lineage(first)
+
+
+@cache
+def anchor(role: str) -> frozenset[str]:
+    rows = load_table(DATA / "anchors.tsv", _Anchor)
+    names = (name for row in rows if row.role == role for name in row.names)
+    return frozenset(filter(None, map(vocabulary().lookup, names)))
+
+
+def is_kind_of(concept: str, role: str) -> bool:
+    return not lineage(concept).isdisjoint(anchor(role))
+
+
+@cache
+def _seats() -> dict[str, list[tuple[str, int]]]:
+    seats: dict[str, list[tuple[str, int]]] = {}
+    for row in load_table(DATA / "rivals.tsv", _Rivals):
+        for seat, member in enumerate(row.members):
+            for concept in filter(None, map(vocabulary().lookup, member.split("+"))):
+                seats.setdefault(concept, []).append((row.group, seat))
+    return seats
+
+
+@lru_cache(maxsize=2**15)
+def seats_of(concept: str) -> frozenset[tuple[str, int]]:
+    """In each group of rivals that the concept belongs to, which of them it is."""
+    seats = _seats()
+    return frozenset(seat for kind in lineage(concept).intersection(seats) for seat in seats[kind])

@@ -1,0 +1,198 @@
+"""Three-valued logic over a rule tree. An unknown may lean, which is what `presumed` reports."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from trialsieve.eligibility.tree import (
+    BRANCHES,
+    AllOf,
+    AnyOf,
+    AtLeast,
+    Defined,
+    Formality,
+    HasAllergy,
+    HasCondition,
+    HasMarker,
+    HasStage,
+    HasStatus,
+    HasTreatment,
+    If,
+    Leaf,
+    Not,
+    Rule,
+    Unless,
+    Unread,
+    Unsure,
+    branches,
+    leaves,
+)
+from trialsieve.patients.model import Evidence
+
+# In this order "and" is `min`, "or" is `max`, and "not" is `YES - level`.
+NO, PRESUMED_NO, UNKNOWN, PRESUMED_YES, YES = range(5)
+
+
+def level_of(truth: bool | None) -> int:
+    return UNKNOWN if truth is None else YES if truth else NO
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """What the record says of one leaf."""
+
+    level: int
+    evidence: tuple[Evidence, ...] = ()
+    working: str = ""
+    inapplicable: bool = False
+    """It is false because it concerns the other sex or another time of life."""
+
+
+class Scope(NamedTuple):
+    studied: tuple[str, ...] = ()
+    """The diseases under study."""
+    excepted: tuple[str, ...] = ()
+    """Concepts whose facts are to be overlooked."""
+
+
+class Reason(NamedTuple):
+    leaf: Leaf
+    finding: Finding
+    sets_aside: bool = False
+    """It makes the condition of an `If` false."""
+
+
+Ask = Callable[[Leaf, bool, Scope], Finding]
+_FINDINGS = [Finding(level) for level in range(5)]
+
+
+def when_silent(leaf: Leaf, wanted: bool, scope: Scope | None = None) -> Finding:
+    """A record mentions the diseases and drugs that matter; of values it proves nothing."""
+    kind = type(leaf)
+    if kind is Formality:
+        return _FINDINGS[PRESUMED_YES if wanted else PRESUMED_NO]
+    if wanted:
+        return _FINDINGS[UNKNOWN]
+    match leaf:
+        case HasCondition() | HasTreatment() | HasAllergy():
+            presumed = True
+        case HasStatus():
+            presumed = leaf.topic != "pregnancy_test"
+        case Unread():
+            presumed = not leaf.pressing
+        case HasStage():
+            presumed = leaf.stage.present and leaf.stage.axis in (
+                "site",
+                "extent",
+                "course",
+                "grade",
+            )
+        case HasMarker():
+            presumed = bool(leaf.condition) and leaf.marker.state == "positive"
+        case _:
+            presumed = False
+    return _FINDINGS[PRESUMED_NO if presumed else UNKNOWN]
+
+
+class Logic:
+    """`wanted` says whether the rule's being true helps the patient; doubt never hurts them."""
+
+    def __init__(self, ask: Ask) -> None:
+        self._ask = ask
+
+    def level(self, rule: Rule, wanted: bool, scope: Scope) -> int:
+        if type(rule) not in BRANCHES:
+            return self._ask(rule, wanted, scope).level  # type: ignore[arg-type]
+        match rule:
+            case AnyOf():
+                return max([self.level(part, wanted, scope) for part in rule.parts])
+            case AllOf():
+                return min([self.level(part, wanted, scope) for part in rule.parts])
+            case Not():
+                return YES - self.level(rule.rule, not wanted, scope)
+            case AtLeast():
+                return sorted(self.level(part, wanted, scope) for part in rule.parts)[-rule.count]
+            case Unsure():
+                level = self.level(rule.rule, wanted, scope)
+                return max(level, PRESUMED_NO) if wanted else min(level, PRESUMED_YES)
+            case If():
+                return self._if(rule, wanted, scope)
+            case Defined():
+                return self._defined(rule, wanted, scope)
+        assert isinstance(rule, Unless)
+        return self._unless(rule, wanted, scope)
+
+    def _if(self, rule: If, wanted: bool, scope: Scope) -> int:
+        condition = self.level(rule.condition, False, scope)
+        then = self.level(rule.then, wanted, scope)
+        otherwise = self.level(rule.otherwise, wanted, scope) if rule.otherwise else YES
+        # The last term: where both branches agree, the condition does not matter.
+        level = max(min(condition, then), min(YES - condition, otherwise), min(then, otherwise))
+        return min(level, max(then, otherwise))
+
+    def _defined(self, rule: Defined, wanted: bool, scope: Scope) -> int:
+        term, meaning = (
+            self.level(rule.term, wanted, scope),
+            self.level(rule.meaning, wanted, scope),
+        )
+        if wanted:
+            return NO if term == NO and meaning != YES else meaning
+        return min(term, meaning) if NO < meaning < YES else meaning
+
+    def _unless(self, rule: Unless, wanted: bool, scope: Scope) -> int:
+        """An excepted disease or drug excuses only itself; any other exception excuses it all."""
+        level = self.level(rule.rule, wanted, scope)
+        if level <= PRESUMED_NO:
+            return level
+        named, general = _sorted_exceptions(rule)
+        if named:
+            concepts = tuple(concept for part in named for concept in _concepts(part))
+            rest = self.level(rule.rule, wanted, Scope(scope.studied, scope.excepted + concepts))
+            excused = max(self.level(part, not wanted, scope) for part in named)
+            level = max(rest, min(level, YES - excused))
+        return min([level, *(YES - self.level(part, not wanted, scope) for part in general)])
+
+    def reasons(self, rule: Rule, wanted: bool, scope: Scope) -> Iterator[Reason]:
+        """The leaves that decide the rule's level."""
+        if type(rule) not in BRANCHES:
+            yield Reason(rule, self._ask(rule, wanted, scope))  # type: ignore[arg-type]
+            return
+        level = self.level(rule, wanted, scope)
+        parts = branches(rule, wanted)
+        if isinstance(rule, If):
+            condition = self.level(rule.condition, False, scope)
+            if condition == NO and rule.otherwise is None:
+                for reason in self.reasons(rule.condition, False, scope):
+                    yield reason._replace(sets_aside=True)
+                return
+            skipped = (
+                rule.otherwise if condition == YES else rule.then if condition < UNKNOWN else None
+            )
+            is_moot = level in (NO, YES) and NO < condition < YES
+            parts = [part for part in parts[is_moot:] if part[0] is not skipped]
+        elif isinstance(rule, Unless):
+            parts = parts[: 2 if self.level(rule.rule, wanted, scope) != level else 1]
+        elif isinstance(rule, AllOf | AnyOf | AtLeast | Defined):
+            parts = [part for part in parts if self.level(*part, scope) == level] or parts
+        for part, part_wanted in parts:
+            yield from self.reasons(part, part_wanted, scope)
+
+
+def _sorted_exceptions(rule: Unless) -> tuple[list[Rule], list[Rule]]:
+    kinds = {type(leaf) for leaf, _ in leaves(rule.rule)} & {HasCondition, HasTreatment}
+    exception = rule.exception
+    named: list[Rule] = []
+    general: list[Rule] = []
+    for part in exception.parts if isinstance(exception, AnyOf) else (exception,):
+        first = next(leaves(part))[0]
+        (named if type(first) in kinds and _concepts(part) else general).append(part)
+    return named, general
+
+
+def _concepts(rule: Rule) -> list[str]:
+    found = (leaf for leaf, affirmed in leaves(rule) if affirmed)
+    return [
+        leaf.concept
+        for leaf in found
+        if isinstance(leaf, HasCondition | HasTreatment) and leaf.concept
+    ]

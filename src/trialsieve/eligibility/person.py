@@ -1,0 +1,142 @@
+"""Age, sex, habits and reproductive states."""
+
+from math import floor
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.vocabulary import Kind
+from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.kinship import anchor, is_kind_of
+from trialsieve.eligibility.logic import (
+    NO,
+    PRESUMED_NO,
+    PRESUMED_YES,
+    UNKNOWN,
+    YES,
+    Finding,
+    level_of,
+    when_silent,
+)
+from trialsieve.eligibility.tree import AgeIs, HasStatus, SexIs
+from trialsieve.patients.facts import Status, Topic, Use
+from trialsieve.patients.model import Evidence, Patient
+
+_FERTILE_YEARS = (10, 58)
+_MENOPAUSE_YEARS = (40, 60)
+"""Before the first it is presumed not to have come, and from the second it has."""
+_TOPICS = {
+    "alcohol_misuse": Topic.ALCOHOL,
+    "drug_misuse": Topic.DRUG_USE,
+    "former_smoking": Topic.SMOKING,
+    "pregnancy_test": Topic.PREGNANCY,
+}
+_OF_WOMEN = ("pregnancy", "pregnancy_test", "breastfeeding", "menopause")
+
+
+def _quoted(evidence: Evidence | None) -> tuple[Evidence, ...]:
+    return (evidence,) if evidence else ()
+
+
+def find_age(patient: Patient, leaf: AgeIs) -> Finding:
+    if patient.age is None:
+        return Finding(UNKNOWN)
+    age = patient.age.in_unit(leaf.amount.unit)
+    if all(number == int(number) for number in leaf.amount.numbers):  # In completed units.
+        last = (age.high or 0) - (1e-4 if age.high_open else 0)
+        age = Amount(floor(age.low or 0), floor(last))
+    level = level_of(age.within(leaf.amount))
+    if level == NO and leaf.at_most and age.within(leaf.at_most) is not False:
+        level = UNKNOWN
+    working = f"The patient is {patient.age} old; the criterion says {leaf.amount}"
+    return Finding(level, _quoted(patient.age_evidence), working)
+
+
+def find_sex(patient: Patient, leaf: SexIs) -> Finding:
+    if patient.sex is None:
+        return Finding(UNKNOWN)
+    holds = patient.sex == leaf.sex
+    working = f"The patient is {patient.sex}"
+    return Finding(level_of(holds), _quoted(patient.sex_evidence), working, inapplicable=not holds)
+
+
+def find_healthy(chart: Chart) -> Finding:
+    ill = (f for f in chart.diagnoses if f.kind is Kind.CONDITION and not f.context.past)
+    if cancer := next((fact for fact in chart.cancers if not fact.context.past), None):
+        return Finding(NO, (cancer.evidence,), f"The patient has {cancer.name}")
+    if fact := next(ill, None):
+        return Finding(PRESUMED_NO, (fact.evidence,), f"The patient has {fact.name}")
+    return Finding(PRESUMED_YES)
+
+
+def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
+    patient, topic = chart.patient, leaf.topic
+    if topic in _OF_WOMEN and patient.sex == "male":
+        return Finding(NO, _quoted(patient.sex_evidence), "The patient is male", inapplicable=True)
+    if topic == "fertility":
+        return _barren(chart) or Finding(PRESUMED_YES)
+    if status := _latest(patient, _TOPICS.get(topic) or Topic(topic)):
+        return Finding(_fit(patient, status, leaf, wanted), (status.evidence,))
+    if topic == "menopause" and patient.age_years is not None:
+        before, after = _MENOPAUSE_YEARS
+        if patient.age_years >= after or patient.age_years < before:
+            level = YES if patient.age_years >= after else PRESUMED_NO
+            return Finding(
+                level, _quoted(patient.age_evidence), f"The patient is {patient.age} old"
+            )
+    elif topic in _OF_WOMEN and leaf.tense != "ever" and (barren := _barren(chart)):
+        return barren
+    elif topic in ("alcohol_misuse", "drug_misuse", "pregnancy"):
+        for fact in (f for concept in anchor(topic) for f in chart.conditions.under(concept)):
+            is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not fact.context.past)
+            return Finding(YES if is_sure and not leaf.window else UNKNOWN, (fact.evidence,))
+    return when_silent(leaf, wanted)
+
+
+def _latest(patient: Patient, topic: Topic) -> Status | None:
+    known = [s for s in patient.statuses if s.topic is topic and s.use is not Use.MENTIONED]
+    actual = [status for status in known if status.use is not Use.PLANNED]
+    present = [status for status in actual if status.use is not Use.PRIOR]
+    is_habit = topic in (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
+    if is_habit and actual and actual[-1].use is Use.NOT_NOW:  # "Quit in 2010. Does not smoke."
+        actual = [status for status in actual if status.use is Use.PRIOR] or actual
+    return ((actual if is_habit else present or actual) or known or [None])[-1]
+
+
+def _barren(chart: Chart) -> Finding | None:
+    patient = chart.patient
+    first, last = _FERTILE_YEARS
+    age = patient.age_years
+    if age is not None and (age < first or (age > last and patient.sex == "female")):
+        working = f"The patient is {patient.age} old"
+        return Finding(NO, _quoted(patient.age_evidence), working, inapplicable=True)
+    for topic in (Topic.MENOPAUSE, Topic.STERILITY):
+        status = _latest(patient, topic)
+        if status and status.use in (Use.CURRENT, Use.PRIOR):
+            return Finding(NO, (status.evidence,), inapplicable=True)
+    for fact in chart.treatments.facts:
+        if fact.use is not Use.PLANNED and is_kind_of(fact.concept, "sterilising"):
+            return Finding(NO, (fact.evidence,), inapplicable=True)
+    return None
+
+
+def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int:
+    use = status.use
+    if leaf.tense == "planned":
+        return YES if use is Use.PLANNED else when_silent(leaf, wanted).level
+    if use is Use.NEVER or (leaf.topic.endswith("misuse") and status.heavy is False):
+        return NO
+    if leaf.topic == "former_smoking":
+        return {Use.PRIOR: YES, Use.CURRENT: NO}.get(use, UNKNOWN)
+    if use in (Use.NOT_NOW, Use.PLANNED):
+        return when_silent(leaf, wanted).level if leaf.tense == "ever" or leaf.window else NO
+    ceiling = UNKNOWN if leaf.topic.endswith("misuse") and not status.heavy else YES
+    window = leaf.window
+    if window and window.kind == "lasting":
+        lasted = window.lasted(status.duration) if status.duration else None
+        since = window.holds(status.began, patient.as_of) if status.began else lasted
+        return min(ceiling, level_of(since))
+    if use is Use.CURRENT:
+        return ceiling
+    if window:
+        ended = window.holds(status.ended, patient.as_of) if status.ended else None
+        return min(ceiling, level_of(ended))
+    return ceiling if leaf.tense == "ever" or leaf.topic == "sterility" else NO

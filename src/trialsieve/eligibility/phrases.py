@@ -1,0 +1,273 @@
+"""A phrase is what stands between two joining words: a head or two, and what qualifies them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.times import Window
+from trialsieve.eligibility.pieces import Piece
+from trialsieve.eligibility.tree import (
+    AllOf,
+    AnyOf,
+    Formality,
+    HadLines,
+    HasAllergy,
+    HasCondition,
+    HasStage,
+    HasStatus,
+    HasTreatment,
+    Healthy,
+    Not,
+    Rule,
+    States,
+    Tense,
+    Unread,
+    Unsure,
+    all_of,
+    any_of,
+    negate,
+)
+
+CONCEPTS = frozenset({"condition", "treatment"})
+READY = frozenset({"reading", "marker", "stage", "age", "age_group", "sex", "status", "organ"})
+HEADS = CONCEPTS | READY | {"healthy"}
+_TREATMENT_STATES = frozenset(
+    [
+        "failed",
+        "not_tolerated",
+        "responded",
+        "systemic",
+        "topical",
+        "inhaled",
+        "adjuvant",
+        "neoadjuvant",
+        "maintenance",
+        "advanced_setting",
+    ]
+)
+
+
+@dataclass(slots=True)
+class Phrase:
+    joiner: str = ""
+    """What links it to the phrase before: `,`, `and`, `or`, `with`, `for` or `due`."""
+    negated: bool = False
+    concepts: list[Piece] = field(default_factory=list)
+    ready: list[Piece] = field(default_factory=list)
+    """Heads that came with their rules."""
+    generics: list[Piece] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    asks_value: bool = False
+    tenses: frozenset[str] = frozenset()
+    flags: frozenset[str] = frozenset()
+    states: States = ()
+    window: Window | None = None
+    window_leads: bool = False
+    dose: Amount | None = None
+    asides: list[Piece] = field(default_factory=list)
+
+    @property
+    def has_head(self) -> bool:
+        return bool(self.concepts or self.ready)
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.concepts or self.ready or self.generics or self.words)
+
+    @property
+    def kind(self) -> str:
+        """Phrases of one kind make a list."""
+        if self.concepts:
+            return self.concepts[-1].role
+        if self.ready:
+            return self.ready[-1].role
+        return "treatment" if self.generics and self.generics[-1].value != "disease" else "word"
+
+    def add(self, piece: Piece) -> None:
+        role = piece.role
+        if role == "word":
+            self.words.append(piece.text)
+        elif role in CONCEPTS:
+            self.concepts.append(piece)
+        elif role == "tense":
+            self.tenses |= {piece.value}
+        elif role in HEADS:
+            self.ready.append(piece)
+        elif role == "state":
+            self.states += piece.states
+        elif role == "generic":
+            self.generics.append(piece)
+        elif role == "flag" or role == "naive":
+            self.flags |= {piece.value or role}
+        elif role == "window" and self.window is None:
+            self.window, self.window_leads = piece.window, not self.has_content
+        elif role == "dose" and self.dose is None:
+            self.dose = piece.amount
+        elif role in ("quantity", "window", "dose"):
+            self.words.append(piece.text)
+            self.asks_value = self.asks_value or role == "quantity"
+        elif role == "aside":
+            self.asides.append(piece)
+
+    def absorb(self, other: "Phrase") -> None:
+        """Take on the qualifiers of a phrase that has no head."""
+        self.tenses |= other.tenses
+        self.flags |= other.flags
+        self.states += other.states
+        self.window = self.window or other.window
+        self.dose = self.dose or other.dose
+        self.asides += other.asides
+
+
+def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | None:
+    """`referents` are what a phrase without a head speaks of: "unless treated and stable"."""
+    flags = phrase.flags
+    if "hedge" in flags and phrase.has_content:
+        return Unread(("risk", *(p.text for p in phrase.concepts + phrase.ready), *phrase.words))
+    if "allergy" in flags or "contraindication" in flags:
+        return _allergy(phrase)
+    if "naive" in flags:
+        phrase.tenses |= {"ever"}
+    if not phrase.has_head and not phrase.words and referents and _lacks_head(phrase):
+        rule = any_of(_concept_rule(phrase, referent, wanted) for referent in referents)
+    else:
+        rule = all_of(_head_rules(phrase, wanted))
+    if rule and ("judged" in flags or (not wanted and "suspected" in flags and phrase.words)):
+        rule = rule if isinstance(rule, Formality | Unread) else Unsure(rule)
+    return negate(rule) if "naive" in flags else rule
+
+
+def _lacks_head(phrase: Phrase) -> bool:
+    if any(piece.value != "disease" for piece in phrase.generics):
+        return False
+    return bool(phrase.states or phrase.window or phrase.dose)
+
+
+def _allergy(phrase: Phrase) -> Rule | None:
+    drugs = [piece.value for piece in phrase.concepts if piece.role == "treatment"]
+    unread = tuple(phrase.words)
+    if "contraindication" in phrase.flags:
+        return any_of([Formality("judgement"), *(HasAllergy(drug) for drug in drugs)])
+    rule = any_of(HasAllergy(drug) for drug in drugs)
+    if rule is None:
+        names = (*(piece.text for piece in phrase.concepts), *unread)
+        return HasAllergy("", () if phrase.generics else names)
+    return Unsure(rule) if phrase.states or len(unread) > 2 else rule
+
+
+def _head_rules(phrase: Phrase, wanted: bool) -> Iterator[Rule | None]:
+    counted = next((piece.rule for piece in phrase.generics if piece.rule), None)
+    if isinstance(counted, HadLines):
+        yield from _lines(phrase, counted)
+        return
+    disease = next((p.value for p in phrase.concepts if p.role == "condition"), "")
+    for piece in phrase.ready:
+        yield _ready_rule(phrase, piece.rule or Healthy(), disease)
+    for piece in phrase.concepts:
+        yield _concept_rule(phrase, piece, wanted)
+    if phrase.concepts or any(piece.role == "stage" for piece in phrase.ready):
+        return
+    if phrase.ready:
+        # A limit stands by itself, whatever is said about how it is measured.
+        has_limit = any(piece.role in ("reading", "age", "organ") for piece in phrase.ready)
+        if len(phrase.words) > (2 if has_limit else 0):
+            yield Unread(tuple(phrase.words), pressing=has_limit or phrase.kind == "marker")
+    else:
+        yield _generic_rule(phrase, wanted)
+
+
+def _lines(phrase: Phrase, lines: HadLines) -> Iterator[Rule | None]:
+    count = lines.count
+    named = [piece for piece in phrase.concepts if piece.role == "treatment"]
+    if count.high is None and count.low is not None and count.low + count.low_open <= 1:
+        treatments = named or [Piece("treatment")]
+        phrase.tenses |= {"ever"}
+        yield all_of(_concept_rule(phrase, piece, True) for piece in treatments)
+        return
+    broad = all(any(w in piece.text for w in ("chemo", "systemic", "cancer")) for piece in named)
+    narrowing = () if broad else tuple(piece.text for piece in named)
+    yield replace(lines, unread=(*narrowing, *phrase.words))
+    yield from (HasCondition(p.value) for p in phrase.concepts if p.role == "condition")
+
+
+def _generic_rule(phrase: Phrase, wanted: bool) -> Rule | None:
+    kinds = {piece.value for piece in phrase.generics}
+    if phrase.words:
+        return Unread(tuple(phrase.words), phrase.asks_value)
+    if "study_drug" in kinds:
+        return Formality("procedure")
+    if kinds & {"treatment", "lines"} or (not kinds and _about_treatment(phrase.states)):
+        return _concept_rule(phrase, Piece("treatment"), wanted)
+    if "medication" in kinds:
+        return Unread(("medication",))
+    if phrase.states and ("other" not in phrase.flags and (wanted or not kinds)):
+        return _concept_rule(phrase, Piece("condition"), wanted)
+    if kinds and not wanted:
+        return Formality("judgement")
+    return None
+
+
+def _about_treatment(states: States) -> bool:
+    return any(state in _TREATMENT_STATES for group in states for state in group)
+
+
+def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
+    match rule:
+        case HasStage() if disease:
+            return replace(rule, disease=disease)
+        case HasStage() if not phrase.concepts:
+            states = tuple(group for group in phrase.states if not _about_treatment((group,)))
+            return replace(rule, states=states, unread=tuple(phrase.words))
+        case HasStatus():
+            return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window)
+        case AllOf() | AnyOf():
+            return type(rule)(tuple(_ready_rule(phrase, part, disease) for part in rule.parts))
+    return rule
+
+
+def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
+    tense, window, unread = _tense(phrase.tenses), phrase.window, tuple(phrase.words)
+    if head.role == "condition":
+        states = tuple(group for group in phrase.states if group != ("systemic",))
+        if "suspected" in phrase.flags:
+            states += (("suspected",),)
+        other, in_family = "other" in phrase.flags, "family" in phrase.flags
+        return HasCondition(head.value, tense, states, window, unread, other, in_family)
+    if "other" in phrase.flags and not head.value:
+        tense = tense or "now"
+    rule = HasTreatment(head.value, tense, phrase.states, window, unread, phrase.dose)
+    if window and wanted and _is_washout(phrase, window):
+        return Not(replace(rule, tense="", window=within(window)))
+    if "washout" in phrase.flags and not window:
+        return replace(rule, tense="ever")
+    planned = replace(rule, tense="planned", window=None)
+    if "undergoing" in phrase.tenses and tense != "ever":
+        return AnyOf((planned, replace(rule, tense="now")))
+    if "planned" in phrase.tenses and tense != "planned":
+        return AnyOf((rule, planned))
+    return rule
+
+
+def _is_washout(phrase: Phrase, window: Window) -> bool:
+    if window.amount.high is not None:
+        return False
+    return window.kind == "ago" or (window.kind == "lasting" and "washout" in phrase.flags)
+
+
+def within(window: Window) -> Window:
+    """From "at least 4 weeks ago" to the time since: "less than 4 weeks ago"."""
+    amount = window.amount
+    since = Amount(None, amount.low, amount.unit, high_open=not amount.low_open)
+    return replace(window, kind="ago", amount=since)
+
+
+def _tense(cues: frozenset[str]) -> Tense:
+    if not cues:
+        return ""
+    if "planned" in cues and "either" not in cues:
+        return "planned"
+    if "ever" in cues or ("had" in cues and ("now" not in cues or "either" in cues)):
+        return "ever"
+    return "now" if "now" in cues or "on" in cues else ""

@@ -1,0 +1,136 @@
+"""A line of criteria as a row of pieces: cues, clinical things, and words that were not known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.marker_finder import find_markers
+from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.quantities import find_doses, find_quantities
+from trialsieve.clinical.readings import find_readings
+from trialsieve.clinical.stage_finder import find_stages
+from trialsieve.clinical.times import Window
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.clinical.windows import find_windows
+from trialsieve.eligibility.lexicon import Cue, phrase_at
+from trialsieve.eligibility.tree import HasMarker, HasStage, Measured, Rule, States
+
+Found = Literal[
+    "reading", "marker", "stage", "window", "dose", "quantity", "condition", "treatment", "word",
+    "aside",
+]  # fmt: skip
+Role = Cue | Found
+
+_ROLE_OF_KIND: dict[Kind, Role] = {
+    Kind.CONDITION: "condition",
+    Kind.FINDING: "condition",
+    Kind.ORGANISM: "condition",
+    Kind.DRUG: "treatment",
+    Kind.PROCEDURE: "treatment",
+}
+_OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
+
+
+@dataclass(slots=True)
+class Piece:
+    role: Role
+    value: str = ""
+    """A cue's value in the lexicon, a concept's ID, or a measure's key."""
+    text: str = ""
+    rule: Rule | None = None
+    amount: Amount | None = None
+    window: Window | None = None
+    states: States = ()
+    inner: list["Piece"] | None = None
+    sex: str | None = None
+    """On a reading: the sex that this limit is for."""
+    joined: str = ""
+    """On a reading or a marker: how it joins the one before, with which it shares words."""
+
+
+def read_pieces(text: str) -> list[Piece]:
+    tokens = Tokens(text)
+    words = tokens.words
+    found = _find_all(tokens)
+    pieces: list[Piece] = []
+    done = 0
+    for at, word in enumerate(words):
+        here = found.get(at)
+        if at < done:
+            if here and here[0] > done:
+                done = here[0]
+                pieces += here[1]
+            continue
+        phrase = phrase_at(words, at)
+        reach = at + len(phrase.words) if phrase else at
+        if here and (here[0] > reach or (here[0] == reach and here[1][0].role in _OUTRANK_CUES)):
+            done = here[0]
+            pieces += here[1]
+        elif phrase:
+            done = reach
+            if phrase.role != "filler" and not _is_abbreviation_dot(tokens, at):
+                pieces.append(Piece(phrase.role, phrase.value, " ".join(phrase.words)))
+        elif _is_enumerator(words, at):
+            pieces.append(Piece("stop", "item"))
+        elif word[0].isalnum() or word in "<>≤≥":
+            pieces.append(Piece("word", text=word))
+    return pieces
+
+
+def _is_enumerator(words: list[str], at: int) -> bool:
+    return len(words[at]) == 1 and words[at].isalpha() and words[at + 1 : at + 2] == [")"]
+
+
+def _is_abbreviation_dot(tokens: Tokens, at: int) -> bool:
+    if tokens.words[at] != "." or at + 1 == len(tokens):
+        return False
+    after_initial = len(tokens.words[at - 1]) <= 2 and tokens.words[at - 1].isalpha()
+    return after_initial and tokens.written[at + 1].islower()
+
+
+def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
+    """By first token: where the find ends, and its pieces. An earlier finder's words are its own."""
+    found: dict[int, tuple[int, list[Piece]]] = {}
+    taken = bytearray(len(tokens))
+    for first, last, piece in _finds(tokens):
+        if not piece.text:
+            piece.text = tokens.text[tokens.starts[first] : tokens.ends[last - 1]].lower()
+        rival = found.get(first)
+        if rival and rival[1][0].role == piece.role and piece.role in ("reading", "marker"):
+            found[first] = max(last, rival[0]), [*rival[1], piece]
+        elif piece.joined or not any(taken[first:last]):
+            found[first] = last, [piece]
+        elif piece.role in ("condition", "treatment") and not taken[last - 1]:
+            found[taken.index(0, first)] = last, [piece]
+        else:
+            continue
+        taken[first:last] = b"\1" * (last - first)
+    return found
+
+
+def _finds(tokens: Tokens) -> Iterator[tuple[int, int, Piece]]:
+    for reading in find_readings(tokens):
+        rule = Measured(reading.measure, reading.amount)
+        piece = Piece("reading", reading.measure, "", rule, sex=reading.sex, joined=reading.joined)
+        yield reading.first, reading.last, piece
+    for marker in find_markers(tokens):
+        condition = vocabulary().lookup(marker.condition) if marker.condition else None
+        piece = Piece(
+            "marker", rule=HasMarker(marker.marker, condition or ""), joined=marker.joined
+        )
+        yield marker.first, marker.last, piece
+    for stage in find_stages(tokens):
+        yield stage.first, stage.last, Piece("stage", rule=HasStage(stage.stage))
+    for window in find_windows(tokens):
+        yield window.first, window.last, Piece("window", window=window.window)
+    mentions = find_mentions(tokens)
+    if any(mention.kind is Kind.DRUG or mention.kind is Kind.PROCEDURE for mention in mentions):
+        for dose in find_doses(tokens):
+            yield dose.first, dose.last, Piece("dose", amount=dose.amount)
+    for mention in mentions:
+        if role := _ROLE_OF_KIND.get(mention.kind):
+            yield mention.first, mention.last, Piece(role, mention.concept)
+    for quantity in find_quantities(tokens):
+        yield quantity.first, quantity.last, Piece("quantity", amount=quantity.amount)

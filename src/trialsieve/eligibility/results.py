@@ -1,0 +1,146 @@
+"""What screening says of one criterion and of one trial."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from trialsieve.patients.model import Evidence
+
+
+class Outcome(StrEnum):
+    """It means the same for an inclusion and an exclusion: `fail` always stands in the way."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+    PRESUMED = "presumed"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Verdict(StrEnum):
+    LIKELY_ELIGIBLE = "likely_eligible"
+    NEEDS_INFORMATION = "needs_information"
+    RULED_OUT = "ruled_out"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class Side(StrEnum):
+    INCLUSION = "inclusion"
+    EXCLUSION = "exclusion"
+
+
+class Decider(StrEnum):
+    RULE = "rule"
+    MODEL = "model"
+    USER = "user"
+
+
+class CriterionResult(Struct, frozen=True):
+    text: str
+    outcome: Outcome
+    side: Side = Side.INCLUSION
+    cohorts: tuple[str, ...] = ()
+    """Empty where it holds for everyone."""
+    evidence: tuple[Evidence, ...] = ()
+    """Never empty on `fail`."""
+    working: str = ""
+    missing: tuple[str, ...] = ()
+    """Short names of the facts that would settle an `unknown`."""
+    decided_by: Decider = Decider.RULE
+    set_aside: Outcome | None = None
+    """The outcome within its own cohort, while another cohort fits the patient better."""
+
+    @property
+    def cohort(self) -> str:
+        return ", ".join(self.cohorts)
+
+    def overruled(
+        self, outcome: Outcome, by: Decider, evidence: Iterable[Evidence] = (), working: str = ""
+    ) -> "CriterionResult":
+        """This criterion as a second reader or a user decides it. Pass the lot to `conclude`."""
+        return CriterionResult(
+            self.text, outcome, self.side, self.cohorts, tuple(evidence), working, (), by
+        )
+
+
+class Assessment(Struct, frozen=True):
+    verdict: Verdict
+    criteria: tuple[CriterionResult, ...]
+    cohort: str = ""
+    """The cohort that fits best; empty where the trial has none, or none fits."""
+
+    @property
+    def reasons(self) -> tuple[CriterionResult, ...]:
+        """The criteria that rule the patient out."""
+        return tuple(result for result in self.criteria if result.outcome is Outcome.FAIL)
+
+
+class Screening(Struct, frozen=True, gc=False):
+    """The verdict without evidence, and counts for ranking, taken in the cohort that fits best."""
+
+    verdict: Verdict
+    criteria: int = 0
+    inclusions_met: int = 0
+    inclusions_unknown: int = 0
+    inclusions_failed: int = 0
+    specific_met: int = 0
+    """Inclusions met on evidence that are about more than age, sex or consent."""
+    disease_met: bool = False
+    """The record has a condition that an inclusion asks for, whatever else that one asks."""
+    disease_failed: bool = False
+    exclusions_hit: int = 0
+    exclusions_passed: int = 0
+    """On evidence; presumed ones are not counted."""
+    exclusions_unknown: int = 0
+    age_or_sex_failed: bool = False
+    exclusions_suspected: int = 0
+    """Unknown, though the record has something that they bar."""
+    inclusions_doubted: int = 0
+    """Unknown, though the record speaks against a part of them."""
+    inclusions_partly_met: int = 0
+    """Unknown, though the record has something that they ask for."""
+
+
+OTHER_COHORTS = "Other cohorts"
+
+
+def best_cohort(outcomes: Sequence[tuple[tuple[str, ...], Outcome]]) -> tuple[Verdict, str]:
+    """The verdict and the cohort it holds in, from each criterion's cohorts and outcome."""
+    names = list(dict.fromkeys(name for cohorts, _ in outcomes for name in cohorts))
+    if len(names) == 1:  # "Part 1 only" implies that there is another part.
+        names.append(OTHER_COHORTS)
+
+    def obstacles(name: str) -> tuple[int, bool, int, int]:
+        held = [outcome for cohorts, outcome in outcomes if not cohorts or name in cohorts]
+        unknown = held.count(Outcome.UNKNOWN)
+        return held.count(Outcome.FAIL), unknown > 0, -held.count(Outcome.PASS), unknown
+
+    (failed, unknown, _, _), _, name = min(
+        (obstacles(name), order, name) for order, name in enumerate(names or [""])
+    )
+    if failed:
+        return Verdict.RULED_OUT, name
+    return Verdict.NEEDS_INFORMATION if unknown else Verdict.LIKELY_ELIGIBLE, name
+
+
+def conclude(criteria: Iterable[CriterionResult]) -> Assessment:
+    """Derive the verdict. Criteria of cohorts that fit less well become `not_applicable`."""
+    results = [
+        replace(result, outcome=result.set_aside, set_aside=None) if result.set_aside else result
+        for result in criteria
+    ]
+    verdict, cohort = best_cohort([(result.cohorts, result.outcome) for result in results])
+    if verdict is Verdict.RULED_OUT:
+        return Assessment(verdict, tuple(results))
+    shown = (
+        replace(result, outcome=Outcome.NOT_APPLICABLE, set_aside=result.outcome)
+        if result.cohorts and cohort not in result.cohorts
+        else result
+        for result in results
+    )
+    return Assessment(verdict, tuple(shown), cohort)

@@ -1,0 +1,228 @@
+"""Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
+
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.quantities import compare_doses
+from trialsieve.clinical.times import Window
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.conditions import dated
+from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage
+from trialsieve.eligibility.logic import (
+    NO,
+    PRESUMED_NO,
+    UNKNOWN,
+    YES,
+    Finding,
+    Scope,
+    level_of,
+    when_silent,
+)
+from trialsieve.eligibility.tree import HadLines, HasAllergy, HasTreatment
+from trialsieve.eligibility.wording import quote_has, states_in
+from trialsieve.patients import facts
+from trialsieve.patients.facts import Blanket, Response, Treatment, Use
+
+_LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
+_EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
+
+
+def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope) -> Finding:
+    given = chart.treatments.under(leaf.concept) if leaf.concept else _for_the_disease(chart)
+    judged = [
+        (_fit(chart, fact, leaf, wanted), fact)
+        for fact in given
+        if lineage(fact.concept).isdisjoint(scope.excepted)
+        and (fact.use is Use.PLANNED) == (leaf.tense == "planned")
+    ]
+    if judged:
+        # Of two mentions of one drug, the one that says more counts.
+        settled = {
+            fact.concept for level, fact in judged if level == NO and (fact.ended or fact.dose)
+        }
+        telling = [
+            pair for pair in judged if pair[0] in (NO, YES) or pair[1].concept not in settled
+        ]
+        level, fact = max(telling, key=lambda pair: pair[0])
+        return Finding(level, (fact.evidence,), _working(fact, leaf))
+    if leaf.tense == "planned":
+        return when_silent(leaf, wanted)
+    if denial := _denial(chart, leaf):
+        return Finding(NO, (denial.evidence,))
+    for fact in chart.treatments.over(leaf.concept):
+        named = any(other.concept != fact.concept for other in chart.treatments.under(fact.concept))
+        if (
+            fact.use is not Use.PLANNED
+            and fact.concept != leaf.concept
+            and not named
+            and not fact.regimen
+        ):
+            if fact.kind is Kind.DRUG and _fit(chart, fact, leaf, wanted) > NO:
+                working = f"The record gives {fact.name}, but not which"
+                return Finding(UNKNOWN, (fact.evidence,), working)
+    return when_silent(leaf, wanted)
+
+
+def speaks_of(chart: Chart, concept: str) -> bool:
+    if not concept or chart.treatments.touches(concept) or chart.withheld.touches(concept):
+        return True
+    return any(blanket.scope is not facts.Scope.CONDITIONS for blanket in chart.patient.blankets)
+
+
+def _for_the_disease(chart: Chart) -> list[Treatment]:
+    """Only with cancer is it plain which treatments are for the disease."""
+    if not chart.cancers:
+        return []
+    return [fact for fact in chart.treatments.facts if is_kind_of(fact.concept, "cancer_therapy")]
+
+
+def _denial(chart: Chart, leaf: HasTreatment) -> Treatment | Blanket | None:
+    concept = leaf.concept
+    about_now = leaf.tense != "ever" and not leaf.window and not _asks_response(leaf)
+    withheld = chart.withheld.over(concept)
+    if not concept and chart.cancers:
+        broadest = anchor("any_cancer_therapy")
+        withheld = [fact for fact in chart.withheld.facts if fact.concept in broadest]
+    for fact in withheld:
+        asked = {state for group in leaf.states for state in group}
+        if (fact.use is Use.NEVER or about_now) and asked.issuperset(fact.qualifiers):
+            return fact
+    is_drug = bool(concept) and vocabulary().kind(concept) is Kind.DRUG
+    for_cancer = is_kind_of(concept, "cancer_therapy") or is_kind_of(concept, "local_therapy")
+    naive = chart.blanket(facts.Scope.TREATMENT, concept)
+    if naive and (not concept or for_cancer or naive.concept or _asks_response(leaf)):
+        return naive
+    if is_drug and about_now:
+        return chart.blanket(facts.Scope.MEDICATIONS, concept)
+    return (
+        chart.blanket(facts.Scope.PROCEDURES, concept) if is_kind_of(concept, "surgery") else None
+    )
+
+
+def _asks_response(leaf: HasTreatment) -> bool:
+    return any("failed" in group or "not_tolerated" in group for group in leaf.states)
+
+
+def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
+    levels = [max(_fit_state(chart, fact, state) for state in group) for group in leaf.states]
+    if leaf.window and fact.use is not Use.PLANNED:
+        levels.append(_fit_window(chart, fact, leaf.window, wanted))
+    elif fact.use is Use.PRIOR and leaf.tense != "ever" and not _asks_response(leaf):
+        levels.append(_fit_prior(fact, leaf, wanted))
+    if leaf.dose:
+        levels.append(level_of(compare_doses(fact.dose, leaf.dose)) if fact.dose else UNKNOWN)
+    if leaf.unread and not quote_has(fact.evidence, leaf.unread):
+        levels.append(UNKNOWN)
+    if not wanted and not leaf.states and _LOCAL_ROUTES.intersection(fact.qualifiers):
+        levels.append(UNKNOWN)
+    return min(levels, default=YES)
+
+
+def _fit_prior(fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
+    """A treatment that is over, against a rule that does not say "prior"."""
+    if leaf.tense == "now":
+        return NO if fact.kind is Kind.DRUG and (fact.ended or not wanted) else UNKNOWN
+    lasts = fact.kind is Kind.PROCEDURE or is_kind_of(fact.concept, "cancer_therapy")
+    return YES if lasts or wanted else UNKNOWN
+
+
+def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
+    qualifiers = set(fact.qualifiers)
+    is_local = bool(qualifiers & _LOCAL_ROUTES)
+    if state in qualifiers or state == fact.response:
+        return YES
+    match state:
+        case "systemic":
+            return NO if is_local else YES
+        case "topical" | "inhaled":
+            return YES if is_local and state == "topical" else PRESUMED_NO if not fact.dose else NO
+        case "failed":
+            worse = ("progressive", "relapsed", "refractory")
+            stages = (staged.stage for staged in chart.patient.stages if staged.stage.present)
+            progressed = any(value in worse for stage in stages for value in stage.values)
+            stated = "failed" in states_in(fact.evidence.quote)
+            return (
+                YES
+                if stated or (progressed and fact.response is not Response.NOT_TOLERATED)
+                else UNKNOWN
+            )
+        case "advanced_setting":
+            if qualifiers & _EARLY_SETTINGS:
+                return NO
+            for_spread = quote_has(fact.evidence, ["metastatic"]) or fact.line
+            return YES if for_spread else UNKNOWN
+        case "adjuvant" | "neoadjuvant" if fact.line:
+            return NO
+        case "active":
+            return level_of(fact.use is Use.CURRENT)
+        case "chronic" | "controlled" | "recent" | "major" | "treated":
+            return YES if state in states_in(fact.evidence.quote) else UNKNOWN
+    return UNKNOWN
+
+
+def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> int:
+    as_of = chart.patient.as_of
+    if window.kind == "lasting":
+        if fact.began and fact.ended:
+            days = fact.began.days_before(fact.ended.latest)
+            spread = (fact.ended.latest - fact.ended.earliest).days
+            return level_of(window.lasted(Amount((days.low or 0) - spread, days.high, "day")))
+        if fact.began and fact.use is Use.CURRENT:
+            return level_of(window.holds(fact.began, as_of))
+        return level_of(window.lasted(fact.duration)) if fact.duration else UNKNOWN
+    if window.kind == "ahead" or not window.anchored:
+        return UNKNOWN
+    if fact.use is Use.CURRENT and not fact.ended and fact.kind is Kind.DRUG:
+        return YES if window.amount.low is None else UNKNOWN
+    if fact.ended:
+        return level_of(window.holds(fact.ended, as_of))
+    # Only the start is known, and the end came later.
+    return (
+        YES
+        if fact.began and window.amount.low is None and window.holds(fact.began, as_of)
+        else UNKNOWN
+    )
+
+
+def _working(fact: Treatment, leaf: HasTreatment) -> str:
+    parts = []
+    if leaf.concept and fact.concept != leaf.concept:
+        parts.append(f"{fact.name} counts as {vocabulary().name(leaf.concept)}")
+    if leaf.window:
+        is_current = fact.use is Use.CURRENT and not fact.ended and leaf.window.kind == "ago"
+        parts.append(
+            f"{fact.name} is still being given" if is_current else dated(fact, leaf.window)
+        )
+    if leaf.dose:
+        parts.append(f"the dose is {fact.dose or 'not given'}, and the criterion says {leaf.dose}")
+    return "; ".join(parts)
+
+
+def find_lines(chart: Chart, leaf: HadLines, wanted: bool) -> Finding:
+    lines = chart.patient.therapy_lines
+    naive = chart.blanket(facts.Scope.TREATMENT)
+    fact = lines or naive
+    if fact is None:
+        return when_silent(leaf, wanted)
+    count = lines.count if lines else Amount.exactly(0)
+    if leaf.unread:  # Lines of one kind may be any number up to the total.
+        count = Amount(0, count.high)
+    working = f"Lines of therapy: {count}; the criterion says {leaf.count}"
+    return Finding(level_of(count.within(leaf.count)), (fact.evidence,), working)
+
+
+def find_allergy(chart: Chart, leaf: HasAllergy, wanted: bool) -> Finding:
+    allergies = [fact for fact in chart.patient.allergies if fact.context.affirmed]
+    for fact in allergies:
+        if leaf.concept and fact.concept and are_kin(fact.concept, leaf.concept):
+            return Finding(
+                YES if leaf.concept in lineage(fact.concept) else UNKNOWN, (fact.evidence,)
+            )
+        if leaf.unread and quote_has(fact.evidence, leaf.unread):
+            return Finding(YES, (fact.evidence,))
+    for fact in chart.patient.allergies:
+        if fact.context.negated and fact.concept in lineage(leaf.concept):
+            return Finding(NO, (fact.evidence,))
+    none = chart.blanket(facts.Scope.ALLERGIES)
+    if none := none or (None if leaf.unread else chart.blanket(facts.Scope.DRUG_ALLERGIES)):
+        return Finding(NO, (none.evidence,))
+    return when_silent(leaf, wanted)

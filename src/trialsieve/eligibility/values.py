@@ -1,0 +1,102 @@
+"""Measurements, markers and stages against the bounds that rules set."""
+
+from trialsieve.clinical import markers, staging
+from trialsieve.clinical.amounts import NORMAL
+from trialsieve.clinical.calculators import DERIVABLE, derive
+from trialsieve.clinical.comparing import compare
+from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.conditions import find_condition, fit_states
+from trialsieve.eligibility.kinship import are_kin, is_kind_of
+from trialsieve.eligibility.logic import (
+    NO,
+    PRESUMED_YES,
+    UNKNOWN,
+    YES,
+    Finding,
+    Scope,
+    level_of,
+    when_silent,
+)
+from trialsieve.eligibility.tree import Adequate, HasCondition, HasMarker, HasStage, Measured
+from trialsieve.eligibility.wording import quote_has, states_in
+from trialsieve.patients.facts import Staging
+
+
+def speaks_of(chart: Chart, measure: str) -> bool:
+    return measure in chart.latest or measure in DERIVABLE
+
+
+def find_measure(chart: Chart, leaf: Measured) -> Finding:
+    patient = chart.patient
+    sex, age = patient.sex, patient.age_years
+    if value := chart.latest.get(leaf.measure):
+        result = compare(
+            leaf.measure, value.amount, leaf.amount, normal=value.normal, sex=sex, age_years=age
+        )
+        when = value.began or value.recorded
+        working = f"{result.working} (dated {when})" if when else result.working
+        return Finding(level_of(result.holds), (value.evidence,), working)
+    amounts = {key: value.amount for key, value in chart.latest.items()}
+    if derived := derive(leaf.measure, amounts, age_years=age, sex=sex):
+        result = compare(leaf.measure, derived.amount, leaf.amount, sex=sex, age_years=age)
+        evidence = tuple(chart.latest[key].evidence for key in derived.inputs if key in amounts)
+        return Finding(level_of(result.holds), evidence, f"{derived.working}. {result.working}")
+    return Finding(UNKNOWN)
+
+
+def find_adequate(chart: Chart, leaf: Adequate) -> Finding:
+    """With no limits given, normal values will do, and abnormal ones are for the study team."""
+    findings = [find_measure(chart, Measured(key, NORMAL)) for key in leaf.measures]
+    known = [finding for finding in findings if finding.evidence]
+    abnormal = [finding for finding in known if finding.level != YES]
+    if abnormal or len(known) * 2 < len(findings):
+        evidence = tuple(quote for finding in abnormal for quote in finding.evidence)
+        return Finding(UNKNOWN, evidence, "; ".join(finding.working for finding in abnormal))
+    evidence = tuple(quote for finding in known for quote in finding.evidence)
+    level = YES if len(known) == len(findings) else PRESUMED_YES
+    return Finding(level, evidence, "The values given are normal")
+
+
+def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:
+    results = chart.patient.markers
+    result = markers.satisfies([fact.marker for fact in results], leaf.marker)
+    evidence = (results[result.used].evidence,) if result.used >= 0 else ()
+    if result.holds is not None or (evidence and not leaf.condition):
+        return Finding(level_of(result.holds), evidence, result.working)
+    if leaf.condition and leaf.marker.level is None:
+        positive = leaf.marker.state == "positive"
+        infected = find_condition(chart, HasCondition(leaf.condition), wanted == positive, Scope())
+        if infected.evidence:
+            level = infected.level if positive else YES - infected.level
+            return Finding(level, infected.evidence, infected.working)
+    return when_silent(leaf, wanted)
+
+
+def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Finding:
+    staged = [fact for fact in chart.patient.stages if _describes(fact, leaf, scope)]
+    result = staging.satisfies([fact.stage for fact in staged], leaf.stage)
+    if result.used < 0:
+        return when_silent(leaf, wanted)
+    fact = staged[result.used]
+    level = level_of(result.holds)
+    if level == UNKNOWN and leaf.stage.axis in ("site", "course"):
+        return when_silent(leaf, wanted)
+    if level > NO and leaf.states:
+        same = [other for other in staged if other.stage == fact.stage]
+        stated = frozenset[str]().union(*(states_in(other.evidence.quote) for other in same))
+        level = min(
+            level,
+            fit_states(leaf.states, stated, not fact.context.past and "treated" not in stated),
+        )
+    if level == YES and leaf.unread and not quote_has(fact.evidence, leaf.unread):
+        level = UNKNOWN
+    return Finding(level, (fact.evidence,), result.working)
+
+
+def _describes(fact: Staging, leaf: HasStage, scope: Scope) -> bool:
+    diseases = (leaf.disease,) if leaf.disease else scope.studied
+    if not fact.disease or not diseases or leaf.stage.axis == "site":
+        return True
+    if any(are_kin(fact.disease, disease) for disease in diseases):
+        return True
+    return is_kind_of(fact.disease, "cancer") and any(is_kind_of(d, "cancer") for d in diseases)

@@ -1,0 +1,87 @@
+"""Literal matching, for words that no table knows."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from trialsieve.clinical.context import sentences, token_contexts
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.eligibility.lexicon import phrase_at
+from trialsieve.patients.model import Evidence, Patient
+
+_SLACK = 3
+"""How many other words may stand among those sought."""
+
+
+@cache
+def _stemmer() -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer("english")
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    return str(_stemmer().stemWord(word.encode(errors="replace").decode()))
+
+
+@lru_cache(maxsize=2**10)
+def _stems_in(quote: str) -> frozenset[str]:
+    return frozenset(map(stem, Tokens(quote).words))
+
+
+def quote_has(evidence: Evidence, words: Sequence[str]) -> bool:
+    return _stems_in(evidence.quote).issuperset(stem(part) for w in words for part in w.split())
+
+
+@lru_cache(maxsize=2**10)
+def states_in(quote: str) -> frozenset[str]:
+    """The lexicon's states, such as `treated`, that a clause of the record mentions."""
+    words, found, at = Tokens(quote).words, set(), 0
+    while at < len(words):
+        phrase = phrase_at(words, at)
+        if (
+            phrase
+            and phrase.role == "state"
+            and not {"no", "not"} & set(words[max(0, at - 2) : at])
+        ):
+            found.add(phrase.value)
+        at += len(phrase.words) if phrase else 1
+    return frozenset(found)
+
+
+class Wording:
+    def __init__(self, patient: Patient) -> None:
+        self._patient = patient
+        self._tokens = Tokens(patient.redacted_text())
+        self._contexts = token_contexts(self._tokens)
+        self._sentences = sentences(self._tokens)
+        self._firsts = [first for first, _ in self._sentences]
+        self._stems = list(map(stem, self._tokens.words))
+        self.places: dict[str, list[int]] = defaultdict(list)
+        for at, context in enumerate(self._contexts):
+            if context.affirmed or (context.negated and not context.other_person):
+                self.places[self._stems[at]].append(at)
+
+    def find(self, words: Sequence[str]) -> tuple[bool | None, Evidence] | None:
+        """Whether the record affirms or denies these words together; None if it has only some."""
+        key, sought = stem(max(words, key=len)), set(map(stem, words))
+        partly = None
+        for at in reversed(self.places.get(key, [])[-50:]):
+            first, last = self._sentences[bisect_right(self._firsts, at) - 1]
+            reach = len(words) - 1 + _SLACK
+            near = range(max(first, at - reach), min(last, at + reach + 1))
+            negated = self._contexts[at].negated
+            alike = {self._stems[i] for i in near if self._contexts[i].negated == negated}
+            if sought <= alike:
+                return not negated, self._quote(max(first, at - 12), min(last, at + 13))
+            if not negated and partly is None and len(sought & alike) * 2 >= len(sought):
+                partly = None, self._quote(max(first, at - 12), min(last, at + 13))
+        return partly
+
+    def _quote(self, first: int, last: int) -> Evidence:
+        start, end = self._tokens.starts[first], self._tokens.ends[last - 1]
+        quote = self._patient.text[start:end].rstrip()
+        return Evidence(quote, start, start + len(quote), self._patient.source)
