@@ -16,7 +16,7 @@ DAYS_IN: dict[AgeUnit, float] = {
     "hour": 1 / 24,
     "minute": 1 / 1440,
 }
-_REGISTRY_ID = re.compile(r"NCT\d{8}")
+REGISTRY_ID = re.compile(r"NCT\d{8}")
 
 
 class Status(StrEnum):
@@ -43,6 +43,7 @@ class Status(StrEnum):
 OPEN_STATUSES = frozenset(
     {Status.RECRUITING, Status.NOT_YET_RECRUITING, Status.ENROLLING_BY_INVITATION, Status.AVAILABLE}
 )
+_SITE_NOT_CLOSED = OPEN_STATUSES | {None, Status.UNKNOWN}
 
 
 class Phase(StrEnum):
@@ -135,6 +136,18 @@ class Trial(Struct, frozen=True, omit_defaults=True):
         return self.status in OPEN_STATUSES
 
     @property
+    def possible_sites(self) -> tuple[Site, ...]:
+        """An open trial's sites that have not closed; all the sites of any other trial."""
+        if not self.is_open:
+            return self.sites
+        return tuple(site for site in self.sites if site.status in _SITE_NOT_CLOSED)
+
+    def status_at(self, site: Site) -> Status:
+        """A site cannot be further open than its trial."""
+        has_own = self.is_open and site.status is not Status.RECRUITING
+        return (site.status if has_own else None) or self.status
+
+    @property
     def url(self) -> str | None:
-        registered = _REGISTRY_ID.fullmatch(self.id)
+        registered = REGISTRY_ID.fullmatch(self.id)
         return f"https://clinicaltrials.gov/study/{self.id}" if registered else None

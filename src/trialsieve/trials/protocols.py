@@ -112,7 +112,7 @@ class _Fields:
     def line(self, field: str) -> str:
         return " ".join(self.text(field).split())
 
-    def parsed(self, field: str, parse: Callable[[str], Value]) -> Value | None:
+    def parsed(self, field: str, parse: Callable[[str], Value | None]) -> Value | None:
         if not (text := ", ".join(self.texts(field))):
             return None
         try:

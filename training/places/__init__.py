@@ -1,0 +1,1 @@
+"""The script that compiles the gazetteer."""
