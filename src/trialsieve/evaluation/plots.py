@@ -1,0 +1,85 @@
+"""Pictures of a comparison: recall against depth, and the spread over topics."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trialsieve.common.errors import require_extra
+from trialsieve.evaluation.comparison import Comparison
+from trialsieve.evaluation.measures import RECALL_CUTOFFS, RECALL_LEVELS, at_level
+from trialsieve.evaluation.scoring import Evaluation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MARKERS = "osD^vP*X"
+_GOLDEN_RATIO = 0.618
+"""Its multiples spread points evenly, and the same way every time."""
+
+
+def save_plots(comparison: Comparison, folder: Path) -> list[Path]:
+    require_extra("eval", "matplotlib")
+    from matplotlib import rc_context
+
+    runs = [comparison.baseline, *comparison.runs]
+    measures = list(dict.fromkeys(difference.measure for difference in comparison.differences))
+    folder.mkdir(parents=True, exist_ok=True)
+    # A run's name is not a formula, even with dollar signs in it.
+    with rc_context({"text.parse_math": False}):
+        figures = {
+            folder / "recall-by-depth.png": _recall_by_depth(runs),
+            folder / "spread-by-topic.png": _spread_by_topic(runs, measures),
+        }
+        for path, figure in figures.items():
+            figure.savefig(path, dpi=130)
+    return list(figures)
+
+
+def _recall_by_depth(runs: Sequence[Evaluation]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure((10, 4 + 0.2 * len(runs)), layout="constrained")
+    for axes, level in zip(figure.subplots(1, 2, sharey=True), RECALL_LEVELS, strict=True):
+        for place, run in enumerate(runs):
+            means = [run.mean[at_level("Recall", level, k)] for k in RECALL_CUTOFFS]
+            marker = _MARKERS[place % len(_MARKERS)]
+            axes.plot(RECALL_CUTOFFS, means, "-" if place else "--", marker=marker, markersize=4)
+        axes.set(
+            title=f"Grade ≥ {level} (official)", xlabel="Depth", ylim=(0, 1.02), xlim=(0, None)
+        )
+        axes.grid(alpha=0.3)
+    figure.axes[0].set_ylabel(f"Mean recall over {runs[0].topics} topics")
+    figure.legend(figure.axes[0].lines, _labels(runs), loc="outside lower center", frameon=False)
+    return figure
+
+
+def _spread_by_topic(runs: Sequence[Evaluation], measures: Sequence[str]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure((9, len(measures) * (0.7 + 0.45 * len(runs)) + 0.3), layout="constrained")
+    panels = figure.subplots(len(measures), squeeze=False)[:, 0]
+    for axes, measure in zip(panels, measures, strict=True):
+        values = [list(run.values(measure).values()) for run in runs]
+        axes.boxplot(
+            values,
+            orientation="horizontal",
+            tick_labels=_labels(runs),
+            widths=0.65,
+            showfliers=False,
+            showmeans=True,
+            medianprops={"color": "black", "linewidth": 2},
+            meanprops={"marker": "D", "markerfacecolor": "white", "markeredgecolor": "black"},
+        )
+        for row, topics in enumerate(values, 1):
+            rows = [row + (at * _GOLDEN_RATIO % 1 - 0.5) / 2 for at in range(len(topics))]
+            axes.scatter(topics, rows, s=12, alpha=0.55, linewidths=0)
+        axes.update_datalim([(0, 1), (1, 1)])
+        axes.autoscale_view(scaley=False)
+        axes.invert_yaxis()
+        axes.set_title(f"{measure} ({runs[0].measures[measure].convention})", loc="left")
+    figure.supxlabel("A dot is a topic, the bar is the median, the diamond is the mean", size=9)
+    return figure
+
+
+def _labels(runs: Sequence[Evaluation]) -> list[str]:
+    return [f"{runs[0].run} (baseline)", *(run.run for run in runs[1:])]

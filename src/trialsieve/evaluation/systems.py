@@ -1,0 +1,64 @@
+"""What a benchmark measures: ways of answering a topic."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trialsieve.evaluation.corpus import TrialCorpus
+from trialsieve.evaluation.runs import RUN_DEPTH, Answer
+from trialsieve.matching.filters import Filters
+from trialsieve.matching.settings import Settings, Stage
+from trialsieve.patients.model import Patient
+from trialsieve.search.bm25 import idf
+from trialsieve.search.terms import terms_of_text
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    """Of its result folder."""
+    settings: Mapping[str, str]
+    """All that changes its answers. They are recorded, and other settings start a new run."""
+    search: Callable[[Patient], Answer]
+
+
+def matcher(corpus: TrialCorpus, settings: Settings) -> System:
+    """The same `match` that users call. Test collections judge closed trials too."""
+    filters = Filters(ids=corpus.pool)
+
+    def search(patient: Patient) -> Answer:
+        matches = corpus.index.match(
+            patient,
+            RUN_DEPTH,
+            any_status=True,
+            filters=filters,
+            whole_ranking=True,
+            settings=settings,
+        )
+        candidates: dict[str, float | None] = {str(t): s for t, s in matches.candidates.items()}
+        return Answer({match.id: match.score for match in matches}, candidates)
+
+    off = sorted(settings.off)
+    recorded = {"stages off": ", ".join(off) or "none", "candidates": str(settings.candidates)}
+    return System("-no-".join(["trialsieve", *off]), recorded, search)
+
+
+def ablations(settings: Settings) -> list[Settings]:
+    """Each with one more stage off."""
+    on = (stage for stage in Stage if stage not in settings.off)
+    return [replace(settings, off=settings.off | {stage}) for stage in on]
+
+
+def bm25(corpus: TrialCorpus) -> System:
+    """The whole note as a bag of words, with no clinical knowledge."""
+    trials = corpus.index.store.collection
+    allowed = np.isin(trials.ids, [name.encode() for name in corpus.ids])
+
+    def search(patient: Patient) -> Answer:
+        terms, counts = np.unique(terms_of_text(patient.text), return_counts=True)
+        scores = trials.score(terms, counts * idf(trials.document_counts(terms), len(trials)))
+        best = trials.best(scores, allowed & (scores > 0), RUN_DEPTH)
+        return Answer({trials.ids[number].decode(): float(scores[number]) for number in best})
+
+    return System("bm25", {"query": "the whole note"}, search)
