@@ -10,10 +10,12 @@ from trialsieve.eligibility.tree import (
     AgeIs,
     Defined,
     Formality,
+    HasCondition,
     HasMarker,
     HasStage,
     If,
     Measured,
+    Not,
     Rule,
     Unread,
     Unsure,
@@ -90,7 +92,11 @@ def _with_judgement(
     """What the investigator is to judge rules nobody out, but a match is worth a look."""
     start = _last_joiner(pieces, at)
     stands_apart = any(p.role == "generic" or p.value == "other" for p in pieces[start:at])
-    settled = pieces[:start] if stands_apart and len(pieces[:start]) > 8 else []
+    settled = (
+        pieces[:start]
+        if stands_apart and len(pieces[:start]) > 8 and pieces[start].value != "and"
+        else []
+    )
     example = next((i for i in range(at, len(pieces)) if pieces[i].role == "example"), len(pieces))
     judged = [p for p in pieces[len(settled) : at] + pieces[example:] if p.role != "word"]
     judged = [piece for piece in judged if piece.role not in ("judgement", "formality", "quantity")]
@@ -98,6 +104,8 @@ def _with_judgement(
     if any(piece.role in HEADS or piece.inner for piece in judged):
         rule = clause_rule(judged, wanted, referents)
     if wanted:
+        is_clean = sum(piece.role == "word" for piece in pieces[:at]) < 2 and example == len(pieces)
+        rule = Unsure(rule) if rule and not is_clean else rule
         return all_of([clause_rule(settled, wanted, referents), rule, Formality("judgement")])
     sure = clause_rule(settled, wanted, referents)
     return any_of([sure, Unsure(rule) if rule else None, Formality("judgement")])
@@ -226,7 +234,12 @@ def _share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
             if "other" in source.flags and not opens_anew:
                 phrase.flags |= {"other"}
             if source is lead or source.kind == phrase.kind or "word" in (source.kind, phrase.kind):
-                phrase.states = phrase.states or (() if opens_anew else source.states)
+                reaches = (
+                    phrase.joiner != "," or source is lead or source.states == phrases[0].states
+                )
+                phrase.states = phrase.states or (
+                    source.states if reaches and not opens_anew else ()
+                )
             phrase.tenses = phrase.tenses or source.tenses
             if source.window and (source.window_leads or source is lead) and not phrase.window:
                 phrase.window, phrase.window_leads = source.window, True
@@ -270,6 +283,8 @@ def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Itera
 def _under_negation(first: Phrase, phrase: Phrase) -> bool:
     if phrase.negated:
         return phrase.joiner in _LINKS
+    if any(isinstance(piece.rule, Not) for piece in phrase.ready):
+        return False
     if phrase.joiner == "or" or phrase.joiner in _LINKS:
         return True
     return phrase.kind in _LISTED_BY_AND and (phrase.joiner == "," or phrase.kind == first.kind)
@@ -279,7 +294,8 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
     asides = []
     for aside in phrase.asides:
         inner = aside.inner or []
-        if any(piece.role in HEADS for piece in inner):
+        own = {piece.value for piece in phrase.concepts}
+        if any(piece.role in HEADS and piece.value not in own for piece in inner):
             asides.append(aside)
         elif aside.value in ("", "defined"):
             _take_in(phrase, inner)
@@ -324,7 +340,8 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
         return any_of([rule if keeps else Unsure(rule), meaning])
     if isinstance(rule, Unread | Formality):
         return meaning
-    if how == "example" or (len(values) * 2 < len(found) and not wanted):
+    lists_kinds = sum(isinstance(leaf, HasCondition) for leaf in found) >= len(values)
+    if how == "example" or (lists_kinds and not wanted):
         return any_of([rule if wanted else Unsure(rule), meaning])
     if all(isinstance(leaf, HasStage | AgeIs) for leaf in values) and len(values) == len(found):
         is_staged = any(isinstance(leaf, HasStage) for leaf, _ in leaves(rule))
@@ -386,14 +403,16 @@ def _resolve_commas(terms: list[_Term], wanted: bool) -> None:
     closing = ""
     for before, term in zip(terms[-2::-1], terms[:0:-1], strict=True):
         alike = term.kind == before.kind or "word" in (term.kind, before.kind)
-        if term.joiner == "and" and alike and term.kind in _LISTED_BY_AND and not wanted:
+        if (term.joiner == "and" and alike and term.kind in _LISTED_BY_AND and not wanted) or (
+            term.joiner == "and" and len(terms) > 2 and {t.kind for t in terms} == {"condition"}
+        ):
             term.joiner = "or"
         if term.joiner != ",":
             closing = term.joiner
         elif not wanted:
             narrows = before.kind in ("sex", "age_group") and term.kind != before.kind
             term.joiner = "and" if narrows else "or"
-        elif alike and (closing == "or" or (not closing and term.kind == "condition")):
+        elif alike and (closing == "or" or term.kind == before.kind == "condition"):
             term.joiner = "or"
         else:
             term.joiner = "and"

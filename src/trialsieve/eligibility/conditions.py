@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.kinship import are_kin, is_kind_of, lineage, seats_of
+from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, seats_of
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_NO,
@@ -63,8 +63,13 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
         return Finding(level, (fact.evidence,), _working(fact, leaf))
     if not leaf.concept:
         return when_silent(leaf, wanted)
+    if wanted and ("suspected",) in leaf.states:
+        return when_silent(leaf, wanted)
     if implied := chart.implied.under(leaf.concept):
-        plain = not (leaf.states or leaf.unread) and implied[0].concept == leaf.concept
+        plain = (
+            not (leaf.states or leaf.unread or scope.excepted)
+            and implied[0].concept == leaf.concept
+        )
         working = f"The value suggests {implied[0].name}"
         return Finding(YES if plain else UNKNOWN, (implied[0].evidence,), working)
     return _absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
@@ -158,9 +163,11 @@ def _deciding(judged: list[tuple[int, Condition]]) -> tuple[int, Condition]:
 
 
 def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int:
-    states = tuple(group for group in leaf.states if group != ("suspected",))
+    states = tuple(group for group in leaf.states if group not in (("suspected",), ("onset",)))
     levels = [YES]
-    if fact.context.uncertain and len(states) == len(leaf.states):
+    if fact.context.uncertain and ("suspected",) not in leaf.states:
+        levels.append(UNKNOWN)
+    if not wanted and fact.concept != leaf.concept and _is_stretch(fact, leaf):
         levels.append(UNKNOWN)
     if states:
         levels.append(fit_states(states, _states_of(chart, fact, wanted), _is_ongoing(fact)))
@@ -219,15 +226,19 @@ def _fit_window(
         if since:
             return level_of(window.holds(since, as_of))
         return level_of(window.lasted(fact.duration)) if fact.duration else UNKNOWN
-    is_recent = window.amount.low is None
+    asks_onset = ("onset",) in leaf.states or window.amount.low is not None
+    when = (fact.began or fact.ended) if asks_onset else (fact.ended or fact.began)
+    level = level_of(window.holds(when, as_of)) if when else UNKNOWN
+    if asks_onset or level == YES or not window.anchored:
+        return level
+    if fact.ended or fact.activity in _OVER or (when and is_kind_of(fact.concept, "event")):
+        return level
+    # It has not ended, so it falls in any window that reaches today.
     is_live = (
         fact.activity in (Activity.ACTIVE, Activity.UNCONTROLLED) or "acute" in fact.qualifiers
     )
-    if not wanted and is_recent and window.anchored and not fact.ended:
-        if (is_live and not fact.context.past) or (fact.began and fact.activity not in _OVER):
-            return YES
-    when = (fact.began if wanted else fact.ended) or fact.began or fact.ended
-    return level_of(window.holds(when, as_of)) if when else UNKNOWN
+    is_lasting = not is_kind_of(fact.concept, "event")
+    return YES if (is_live or is_lasting) and _is_ongoing(fact) else UNKNOWN
 
 
 def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
@@ -236,9 +247,7 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
     vague = [fact for fact in vague if fact.concept != concept and not fact.context.uncertain]
     for fact in chart.denied.over(concept):
         if _denial_covers(fact, leaf) and (fact.concept == concept or not (wanted and vague)):
-            is_sure = (
-                not wanted or fact.concept == concept or not chart.conditions.under(fact.concept)
-            )
+            is_sure = not wanted or not chart.conditions.under(fact.concept)
             if is_sure and not fact.context.uncertain:
                 return Finding(NO, (fact.evidence,))
     if wanted and (rival := _rival(chart, concept, scope)):
@@ -251,7 +260,8 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
         )
         return Finding(UNKNOWN, (near[0].evidence,), working)
     blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
-    if blanket and (not wanted or blanket.concept or not chart.conditions.facts):
+    named = blanket and blanket.concept and not chart.conditions.under(blanket.concept)
+    if blanket and (not wanted or named or not chart.conditions.facts):
         return Finding(NO, (blanket.evidence,))
     return None
 
@@ -295,3 +305,10 @@ def _working(fact: Condition, leaf: HasCondition) -> str:
 def dated(fact: Fact, window: Window) -> str:
     when = fact.began if window.kind == "lasting" else fact.ended or fact.began
     return f"{f'dated {when}' if when else 'no date is given'}, and the criterion says {window}"
+
+
+def _is_stretch(fact: Condition, leaf: HasCondition) -> bool:
+    """A bruise is no bleeding disorder, and few who bar "vascular disease" mean hypertension."""
+    if leaf.concept not in anchor("vague"):
+        return False
+    return fact.kind is Kind.FINDING or leaf.concept in anchor("vaguest")

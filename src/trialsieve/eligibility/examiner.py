@@ -116,8 +116,8 @@ class Examiner:
         if found is None or not isinstance(leaf, Unread):
             return when_silent(leaf, wanted)
         holds, evidence = found
-        # One short word is too easily used in another sense to rule anyone out.
-        is_telling = holds == wanted or len(leaf.unread) > 1 or len(leaf.unread[0]) > 8
+        # One word is too easily used in another sense to rule anyone out.
+        is_telling = holds == wanted or len(leaf.unread) > 1
         if holds is None or not is_telling:
             return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
         return Finding(YES if holds else NO, (evidence,), "Matched by its words")

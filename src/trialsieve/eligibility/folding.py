@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
+from trialsieve.eligibility.phrases import within
 from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
     Adequate,
@@ -23,6 +24,7 @@ from trialsieve.eligibility.tree import (
 
 _LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ"})
 _ABOUT_PEOPLE = frozenset({"person", "sex", "age_group", "healthy"})
+_FLOORS = ("least", "more", "over", ">", "≥", "greater", "longer", "minimum", "since", "beyond")
 _LONGEST_PROVISO = 14
 
 
@@ -36,6 +38,10 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
         pieces = _shared_words(pieces, "marker", False)
     if "quantity" in roles or "age" in roles:
         pieces = _ages(_lines(pieces))
+    if "window" in roles and not wanted:
+        for piece in pieces:  # Barred "surgery two weeks before entry" means within two weeks.
+            if piece.window and piece.window.kind == "ago" and _is_bare(piece):
+                piece.window = within(piece.window)
     if "join" in roles:
         pieces = _lists(pieces, wanted)
     return _settled(pieces)
@@ -151,11 +157,14 @@ def _ages(pieces: list[Piece]) -> list[Piece]:
             of_age = True
         elif amount and _is_age(pieces, at, amount, of_age):
             of_age = True
-            _drop_age_preamble(folded)
+            start = folded[-2].amount if len(folded) > 1 and folded[-1].value == "and" else None
+            if start and start.value is not None and amount.value is not None:
+                amount = replace(amount, low=start.value)  # "Between the ages of 18 and 75".
+                del folded[-2:]
             age = _as_age(amount, pieces[at - 1] if at else None)
-            folded.append(Piece("age", "", piece.text, age))
-        else:
-            of_age = of_age and piece.role in ("join", "colon", "open", "must", "tense", "person")
+            folded.append(Piece("age", "", piece.text, age, amount))
+        elif not (of_age and piece.role == "colon"):
+            of_age = of_age and piece.role in ("join", "open", "must", "tense", "person")
             folded.append(piece)
     return folded
 
@@ -164,7 +173,7 @@ def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
     if amount.unit and amount.unit not in TIME_UNITS:
         return False
     if of_age or any(p.role == "age" for p in pieces[at + 1 : at + 2]):
-        return not (at > 1 and pieces[at - 1].role == "age" and pieces[at - 2].role == "word")
+        return True
     if any(cue in pieces[at].text for cue in ("old", "young", "age")):
         return True
     before = [
@@ -187,16 +196,19 @@ def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
     return (about_people or (alone and amount.unit == "year")) and amount.value is None
 
 
-def _drop_age_preamble(folded: list[Piece]) -> None:
-    while folded and folded[-1].role in ("colon", "tense"):
-        folded.pop()
-
-
 def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
     amount = amount if amount.unit else amount.in_unit("year")
-    if amount.value is not None and before and before.text == "older":
-        amount = replace(amount, high=None)
-    return AgeIs(amount)
+    if amount.value is None:
+        return AgeIs(amount)
+    # A lone age is most often a bound whose sign was lost on its way into the registry.
+    is_lowest = (before and before.text == "older") or (
+        amount.unit == "year" and amount.value in (16, 18, 19, 20, 21)
+    )
+    return (
+        AgeIs(replace(amount, high=None))
+        if is_lowest
+        else AgeIs(amount, Amount(0, None, amount.unit))
+    )
 
 
 def _lists(pieces: list[Piece], wanted: bool) -> list[Piece]:
@@ -274,6 +286,8 @@ def _settled(pieces: list[Piece]) -> list[Piece]:
                 piece.states = ((*settled.pop().states[0], "moderate", piece.value),)
             else:
                 piece.states = ((piece.value,),)
+        elif role == "healthy" and not roles.isdisjoint(("condition", "treatment", "quantity")):
+            continue
         elif role == "organ" and "adequate" in roles:
             piece.rule = Adequate(tuple(dict.fromkeys(piece.value.split("+"))))
         elif role == "adequate" and "organ" in roles:
@@ -291,3 +305,8 @@ def _status(value: str) -> Rule | None:
     if "female" in cues:
         return all_of([SexIs("female"), rule])
     return Not(rule) if rule and "not" in cues else rule
+
+
+def _is_bare(piece: Piece) -> bool:
+    has_floor_only = piece.window is not None and piece.window.amount.high is None
+    return has_floor_only and not any(cue in piece.text for cue in _FLOORS)

@@ -15,7 +15,7 @@ MAX_DEPTH = 8
 _CHOICE = re.compile(
     r"\b(?:(?:one|two|three|four|any|either|[1-4]\+?)(?: \(\d\))?(?: or more)?"
     r"(?: \w+){0,2}? (?:of|among|from)(?: the| these)?(?: \d)?(?: following| below|:|$)"
-    r"|either:?$|(?:at least|≥) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
+    r"|either:?$|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
     re.IGNORECASE,
 )
 _EXCEPTIONS = re.compile(r"\b(?:except\w*|unless|allowed|permitted|provided|if)\b[^.]{0,50}$", re.I)
@@ -38,6 +38,9 @@ _PASSED_ON = re.compile(r"\b(?:within|for (?:wo|fe)?m[ae]|childbearing)", re.IGN
 _NOTHING = re.compile(r"(?:[\w ]{0,26}: ?)?(?:none|n/?a|not specified|not applicable|)\W*", re.I)
 _CONNECTIVE = re.compile(r"\W*(or|and|and/or)\W*", re.IGNORECASE)
 _ENDS_IN_OR = re.compile(r"(?:[,;.)] ?(?:and/)?or| OR| or)[,:]?$")
+_INLINE_MARK = re.compile(r"(?<![^\s:;,])\(?([a-h1-9]|[iv]{1,3})(?:\) ?|\. (?=[A-Z]))")
+_SEQUENCES = (tuple("abcdefgh"), tuple("123456789"), ("i", "ii", "iii", "iv", "v", "vi", "vii"))
+_SHOUTED_HEADING = re.compile(r"[^a-z]*(?:CLUSION|CRITERIA|CONDITIONS|CHARACTERISTICS)[^a-z]*")
 _REMARK = re.compile(r"(?:notes?|exceptions?|n\.?b\.?)\b", re.IGNORECASE)
 
 
@@ -239,7 +242,8 @@ def _entries(
             apart = [child for child in item.children if headings.cohort_tag(child.text)[0]]
             item.children = [child for child in item.children if not any(child is c for c in apart)]
             shown = label_here + "\n".join(item.lines())
-            asked = Item(label_here + untagged if text else "", item.children)
+            is_heading = text.isupper() and _SHOUTED_HEADING.fullmatch(text[:100])
+            asked = Item(label_here + untagged if text and not is_heading else "", item.children)
             yield Entry(shown, asked, side_here, tagged or cohorts_here)
             yield from _entries(apart, side_here, cohorts_here)
             label_here = label_here if len(label_here) > 24 or label else ""
@@ -279,3 +283,23 @@ def _settle_cohorts(entries: list[Entry]) -> list[Entry]:
         elif not entry.cohorts and names == {HEALTHY} and entry.side is Side.INCLUSION:
             entry.cohorts = (PATIENTS,)
     return entries
+
+
+def offers_choice(lead_in: str) -> bool:
+    return bool(_CHOICE.search(lead_in)) or lead_in.rstrip(": ").lower().endswith(" or")
+
+
+def with_inline_list(item: Item) -> Item:
+    """ "Two of: (a) fever; (b) cough" is a list that was written on one line."""
+    marks = list(_INLINE_MARK.finditer(item.text))
+    for names in _SEQUENCES if len(marks) > 1 and not item.children else ():
+        run: list[re.Match[str]] = []
+        for mark in marks:
+            if len(run) < len(names) and mark[1] == names[len(run)]:
+                run.append(mark)
+        if len(run) > 1:
+            ends = [mark.start() for mark in run[1:]] + [len(item.text)]
+            parts = [item.text[m.end() : end].strip() for m, end in zip(run, ends, strict=True)]
+            lead_in = item.text[: run[0].start()].strip() or ":"
+            return Item(lead_in, [Item(part) for part in parts])
+    return item

@@ -229,10 +229,14 @@ def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
 
 def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     tense, window, unread = _tense(phrase.tenses), phrase.window, tuple(phrase.words)
+    if head.role == "stage" and head.rule:
+        return _ready_rule(phrase, head.rule, "")
     if head.role == "condition":
         states = tuple(group for group in phrase.states if group != ("systemic",))
         if "suspected" in phrase.flags:
             states += (("suspected",),)
+        if window and "onset" in phrase.flags:
+            states += (("onset",),)
         other, in_family = "other" in phrase.flags, "family" in phrase.flags
         return HasCondition(head.value, tense, states, window, unread, other, in_family)
     if "other" in phrase.flags and not head.value:

@@ -8,12 +8,14 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.marker_finder import find_markers
 from trialsieve.clinical.mentions import find_mentions
 from trialsieve.clinical.quantities import find_doses, find_quantities
+from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.stage_finder import find_stages
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.clinical.windows import find_windows
+from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.lexicon import Cue, phrase_at
 from trialsieve.eligibility.tree import HasMarker, HasStage, Measured, Rule, States
 
@@ -29,6 +31,10 @@ _ROLE_OF_KIND: dict[Kind, Role] = {
     Kind.ORGANISM: "condition",
     Kind.DRUG: "treatment",
     Kind.PROCEDURE: "treatment",
+}
+_PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。", ",,;:()<>≤≥≤≥.") | {
+    0xFB01: "fi",
+    0xFB02: "fl",
 }
 _OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
 
@@ -51,7 +57,7 @@ class Piece:
 
 
 def read_pieces(text: str) -> list[Piece]:
-    tokens = Tokens(text)
+    tokens = Tokens(text if text.isascii() else text.translate(_PLAIN_SIGNS))
     words = tokens.words
     found = _find_all(tokens)
     pieces: list[Piece] = []
@@ -91,19 +97,22 @@ def _is_abbreviation_dot(tokens: Tokens, at: int) -> bool:
 
 
 def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
-    """By first token: where the find ends, and its pieces. An earlier finder's words are its own."""
+    """By first token: where the find ends, and its pieces. An earlier find keeps its words."""
     found: dict[int, tuple[int, list[Piece]]] = {}
     taken = bytearray(len(tokens))
     for first, last, piece in _finds(tokens):
-        if not piece.text:
-            piece.text = tokens.text[tokens.starts[first] : tokens.ends[last - 1]].lower()
+        piece.text = tokens.text[tokens.starts[first] : tokens.ends[last - 1]].lower()
         rival = found.get(first)
         if rival and rival[1][0].role == piece.role and piece.role in ("reading", "marker"):
             found[first] = max(last, rival[0]), [*rival[1], piece]
-        elif piece.joined or not any(taken[first:last]):
+        elif not any(taken[first:last]) or (piece.joined and not rival):
             found[first] = last, [piece]
         elif piece.role in ("condition", "treatment") and not taken[last - 1]:
-            found[taken.index(0, first)] = last, [piece]
+            # Of "HER2-low breast cancer", the marker has its words and "breast cancer" is left.
+            start = taken.rindex(1, first, last) + 1
+            rest = tokens.text[tokens.starts[start] : tokens.ends[last - 1]]
+            piece.value = vocabulary().lookup(rest) or piece.value
+            found[start] = last, [piece]
         else:
             continue
         taken[first:last] = b"\1" * (last - first)
@@ -111,26 +120,33 @@ def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
 
 
 def _finds(tokens: Tokens) -> Iterator[tuple[int, int, Piece]]:
-    for reading in find_readings(tokens):
-        rule = Measured(reading.measure, reading.amount)
-        piece = Piece("reading", reading.measure, "", rule, sex=reading.sex, joined=reading.joined)
-        yield reading.first, reading.last, piece
+    readings = find_readings(tokens)
+    mentions = [m for m in find_mentions(tokens) if m.concept not in anchor("pregnancy")]
+    yield from (_reading(reading) for reading in readings if reading.known)
     for marker in find_markers(tokens):
         condition = vocabulary().lookup(marker.condition) if marker.condition else None
-        piece = Piece(
-            "marker", rule=HasMarker(marker.marker, condition or ""), joined=marker.joined
-        )
-        yield marker.first, marker.last, piece
+        rule = HasMarker(marker.marker, condition or "")
+        yield marker.first, marker.last, Piece("marker", rule=rule, joined=marker.joined)
     for stage in find_stages(tokens):
-        yield stage.first, stage.last, Piece("stage", rule=HasStage(stage.stage))
+        in_a_name = stage.stage.axis == "course" and any(
+            m.first <= stage.first and stage.last < m.last for m in mentions
+        )
+        if not in_a_name:
+            yield stage.first, stage.last, Piece("stage", rule=HasStage(stage.stage))
     for window in find_windows(tokens):
         yield window.first, window.last, Piece("window", window=window.window)
-    mentions = find_mentions(tokens)
     if any(mention.kind is Kind.DRUG or mention.kind is Kind.PROCEDURE for mention in mentions):
         for dose in find_doses(tokens):
             yield dose.first, dose.last, Piece("dose", amount=dose.amount)
     for mention in mentions:
         if role := _ROLE_OF_KIND.get(mention.kind):
             yield mention.first, mention.last, Piece(role, mention.concept)
+    yield from (_reading(reading) for reading in readings if not reading.known)
     for quantity in find_quantities(tokens):
         yield quantity.first, quantity.last, Piece("quantity", amount=quantity.amount)
+
+
+def _reading(reading: Reading) -> tuple[int, int, Piece]:
+    rule = Measured(reading.measure, reading.amount)
+    piece = Piece("reading", reading.measure, "", rule, sex=reading.sex, joined=reading.joined)
+    return reading.first, reading.last, piece

@@ -6,9 +6,10 @@ from typing import Literal
 
 from trialsieve.eligibility.clauses import clause_rule, explained, split_phrases
 from trialsieve.eligibility.folding import fold
-from trialsieve.eligibility.outline import Item
+from trialsieve.eligibility.outline import Item, offers_choice, with_inline_list
 from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase
 from trialsieve.eligibility.pieces import Piece, read_pieces
+from trialsieve.eligibility.repairs import repaired
 from trialsieve.eligibility.tree import (
     AllOf,
     AtLeast,
@@ -21,16 +22,16 @@ from trialsieve.eligibility.tree import (
     Rule,
     Unless,
     Unread,
-    Unsure,
     all_of,
     any_of,
     leaves,
     negate,
+    unsure,
 )
 
 MAX_PIECES = 400
 """A longer sentence is left unread."""
-_MOST_UNKNOWN_WORDS = 7
+_MOST_UNKNOWN_WORDS = 4
 _MOST_CUES = 24
 _NESTING = frozenset({"if", "except", "example", "formality", "judgement", "not", "link", "colon"})
 
@@ -55,19 +56,22 @@ class _Reader:
     """Whether "patients with X are eligible" says what the study is for, or makes an allowance."""
 
     def statements(self, item: Item) -> Iterator[Statement]:
+        item = with_inline_list(item)
         sentences = _sentences(fold(read_pieces(item.text), self.wanted))
         last = sentences.pop() if item.children and sentences else []
-        for sentence in sentences:
-            yield from self._sentence(sentence)
+        for order, sentence in enumerate(sentences):
+            for statement in self._sentence(sentence):
+                if order and statement.mode == "plain" and _is_prose(sentence):
+                    statement.rule = unsure(statement.rule)
+                yield statement
         if item.children:
             yield from self._with_children(last, item)
 
     def _clause(self, pieces: list[Piece], wanted: bool) -> Rule | None:
         rule = clause_rule(pieces, wanted, self.referents, self.lead)
-        unknown = sum(piece.role == "word" for piece in pieces)
-        is_settled = rule is None or isinstance(rule, Formality | Unread | Unsure)
-        garbled = unknown > _MOST_UNKNOWN_WORDS and unknown * 2 > len(pieces)
-        return Unsure(rule) if rule and garbled and not is_settled else rule
+        unknown = _unknown_words(pieces)
+        most = _MOST_UNKNOWN_WORDS if wanted else 2 * _MOST_UNKNOWN_WORDS
+        return unsure(rule) if unknown > most and unknown * 3 > len(pieces) else rule
 
     def _sentence(self, pieces: list[Piece]) -> Iterator[Statement]:
         if len(pieces) > MAX_PIECES or sum(p.role in _NESTING for p in pieces) > _MOST_CUES:
@@ -84,13 +88,16 @@ class _Reader:
         for piece in pieces:
             if piece.value == "sentence":
                 for sentence in _sentences(piece.inner or []):
-                    yield from self._sentence(sentence)
+                    for remark in self._sentence(sentence):
+                        if remark.mode != "allowed":
+                            remark.rule = unsure(remark.rule)
+                        yield remark
 
     def _statement(self, pieces: list[Piece]) -> Statement:
         cues = {piece.role: at for at, piece in reversed(list(enumerate(pieces)))}
-        if "remark" in cues and (self.referents or cues["remark"] > 4):
-            pieces = pieces[: cues["remark"]] if not self.referents else []
-            return self._statement(pieces)
+        if "remark" in cues:
+            is_whole_remark = self.referents or cues["remark"] <= 4
+            return self._statement([] if is_whole_remark else pieces[: cues["remark"]])
         if "except" in cues and cues["except"] < cues.get("allowed", len(pieces)):
             return self._excepted(pieces[: cues["except"]], pieces[cues["except"] + 1 :])
         if "allowed" in cues:
@@ -195,9 +202,16 @@ class _Reader:
             if not _has_head(pieces[opened:]):
                 yield from self._with_exceptions(pieces, opened, item)
                 return
-        barring = "barred" in cues or any(
-            piece.value == "not" or piece.role == "not" for piece in pieces
+        if (turn := cues.get("must")) and _picks_out_some(pieces[:turn]) and self.wanted:
+            condition = self._condition([p for p in pieces[:turn] if p.role != "if"])
+            for statement in self._with_children(pieces[turn:], item):
+                statement.rule = _given(condition, statement.rule, True)
+                yield statement
+            return
+        denies = any(piece.role == "not" for piece in pieces[:3]) and not any(
+            piece.role in ("reading", "organ") for piece in pieces
         )
+        barring = "barred" in cues or denies or any(piece.value == "not" for piece in pieces)
         flips = barring and self.wanted
         wanted = self.wanted and not flips
         own_pieces = [p for p in pieces if p.role not in ("choice", "colon", "example", "allowed")]
@@ -214,7 +228,11 @@ class _Reader:
             rule = _given(own, all_of(parts), True)
         else:
             count = int(pieces[cues["choice"]].value) if "choice" in cues else None
+            if count is None and any(p.role == "example" and p.text[0] in "es" for p in pieces):
+                count = 1
             rule = _chosen(own, _count(count, parts, item, wanted), parts, wanted)
+            if wanted and count is None and _unknown_words(pieces) > 1 and not _are_limits(parts):
+                rule = unsure(rule)
         yield Statement("required", negate(rule)) if flips else Statement("plain", rule)
         yield from others
 
@@ -249,7 +267,7 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
     statements = list(_Reader(wanted, [], None, names_disease).statements(item))
     if rule := _combined(statements, wanted):
-        return rule
+        return repaired(rule) if wanted else rule
     if any(statement.mode == "allowed" for statement in statements):
         return Formality("allowance")
     left = tuple(piece.text for piece in read_pieces(item.text) if piece.text[:1].isalnum())
@@ -324,7 +342,8 @@ def _is_heading(rule: Rule) -> bool:
 def _count(stated: int | None, parts: list[Rule | None], item: Item, wanted: bool) -> int:
     if stated is not None:
         return stated
-    if not wanted or not item.text or item.text.rstrip(": ").lower().endswith(("either", " or")):
+    linked = any(child.text.rstrip(",; ").lower().endswith(" or") for child in item.children)
+    if not wanted or not item.text or linked or offers_choice(item.text):
         return 1
     diseases = sum(
         any(isinstance(leaf, HasCondition) and helps for leaf, helps in leaves(part))
@@ -433,3 +452,24 @@ def _picks_out_some(subject: list[Piece]) -> bool:
         return True
     people = [at for at, piece in enumerate(subject[:4]) if piece.role == "person"]
     return bool(people) and any(piece.role in HEADS or piece.role == "word" for piece in subject)
+
+
+def _unknown_words(pieces: list[Piece]) -> int:
+    """Those of a formality do not count: it is taken whole."""
+    count = 0
+    for piece in pieces:
+        if piece.role in ("formality", "judgement", "example"):
+            break
+        count += piece.role in ("word", "quantity")
+    return count
+
+
+def _is_prose(sentence: list[Piece]) -> bool:
+    """A later sentence with many unknown words more often explains than requires."""
+    return _unknown_words(sentence) > 2 and sentence[0].role not in HEADS
+
+
+def _are_limits(parts: list[Rule | None]) -> bool:
+    return 2 * sum(any(isinstance(leaf, Measured) for leaf, _ in leaves(p)) for p in parts) > len(
+        parts
+    )

@@ -104,7 +104,11 @@ def _asks_response(leaf: HasTreatment) -> bool:
 
 def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
     levels = [max(_fit_state(chart, fact, state) for state in group) for group in leaf.states]
-    if leaf.window and fact.use is not Use.PLANNED:
+    if leaf.window and fact.use is Use.PLANNED:
+        levels.append(
+            level_of(leaf.window.holds(fact.began, chart.patient.as_of)) if fact.began else UNKNOWN
+        )
+    elif leaf.window:
         levels.append(_fit_window(chart, fact, leaf.window, wanted))
     elif fact.use is Use.PRIOR and leaf.tense != "ever" and not _asks_response(leaf):
         levels.append(_fit_prior(fact, leaf, wanted))
@@ -140,6 +144,7 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
             stages = (staged.stage for staged in chart.patient.stages if staged.stage.present)
             progressed = any(value in worse for stage in stages for value in stage.values)
             stated = "failed" in states_in(fact.evidence.quote)
+            progressed = progressed and fact.kind is Kind.DRUG
             return (
                 YES
                 if stated or (progressed and fact.response is not Response.NOT_TOLERATED)

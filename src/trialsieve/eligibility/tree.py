@@ -192,6 +192,10 @@ def negate(rule: Rule | None) -> Rule | None:
     return rule.rule if isinstance(rule, Not) else Not(rule)
 
 
+def unsure(rule: Rule | None) -> Rule | None:
+    return rule if rule is None or isinstance(rule, Formality | Unsure) else Unsure(rule)
+
+
 def _flatten(parts: Iterable[Rule | None], kind: type[AllOf | AnyOf]) -> tuple[Rule, ...]:
     flat: list[Rule] = []
     for part in parts:

@@ -1,0 +1,104 @@
+"""Checks on a finished rule. One that nobody could meet, or that bars everybody, was misread."""
+
+from itertools import combinations
+
+from trialsieve.eligibility.kinship import seats_of
+from trialsieve.eligibility.tree import (
+    AgeIs,
+    AllOf,
+    AnyOf,
+    Formality,
+    HasCondition,
+    HasMarker,
+    HasStage,
+    HasStatus,
+    If,
+    Measured,
+    Not,
+    Rule,
+    SexIs,
+    Unread,
+    Unsure,
+    all_of,
+    leaves,
+)
+
+_REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "sterility"})
+
+
+def repaired(rule: Rule) -> Rule:
+    """For a rule that the patient must meet."""
+    if isinstance(rule, AnyOf):
+        return AnyOf(tuple(map(repaired, rule.parts)))
+    if not isinstance(rule, AllOf):
+        return rule
+    parts = _with_precautions_made_conditional(rule.parts)
+    clashing = {
+        at
+        for pair in combinations(range(min(len(parts), 24)), 2)
+        if _clash(parts[pair[0]], parts[pair[1]])
+        for at in pair
+    }
+    if not clashing:
+        return all_of(map(repaired, parts)) or rule
+    if all(isinstance(parts[at], SexIs) for at in clashing) and len(parts) < 6:
+        return all_of(part for at, part in enumerate(parts) if at not in clashing) or rule
+    if len({type(parts[at]) for at in clashing}) == 1 and len(parts) - len(clashing) < 3:
+        either = AnyOf(tuple(parts[at] for at in sorted(clashing)))
+        return all_of([either, *(p for at, p in enumerate(parts) if at not in clashing)]) or rule
+    return Unsure(rule)
+
+
+def _with_precautions_made_conditional(parts: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    """ "A negative pregnancy test in women" does not ask for a woman."""
+    whom = [part for part in parts if _says_whom(part)]
+    precautions = [part for part in parts if whom and _is_precaution(part)]
+    condition, then = all_of(whom), all_of(precautions)
+    if condition is None or then is None or len({*whom} & {SexIs("male"), SexIs("female")}) > 1:
+        return parts
+    rest = [
+        p for p in parts if p not in whom and p not in precautions and not isinstance(p, Unread)
+    ]
+    return (If(condition, then), *rest)
+
+
+def _says_whom(rule: Rule) -> bool:
+    return isinstance(rule, SexIs) or (isinstance(rule, HasStatus) and rule.topic == "fertility")
+
+
+def _is_precaution(rule: Rule) -> bool:
+    return any(
+        (isinstance(leaf, HasStatus) and leaf.topic in _REPRODUCTIVE and not affirmed)
+        or leaf == Formality("willingness")
+        for leaf, affirmed in leaves(rule)
+    )
+
+
+def _clash(first: Rule, second: Rule) -> bool:
+    if type(first) is not type(second):
+        return Not(first) == second or Not(second) == first
+    match first, second:
+        case SexIs() as one, SexIs() as other:
+            return one.sex != other.sex
+        case AgeIs() as one, AgeIs() as other:
+            return one.amount.unit == other.amount.unit and one.amount.within(other.amount) is False
+        case Measured() as one, Measured() as other:
+            comparable = (one.measure, one.amount.unit) == (other.measure, other.amount.unit)
+            return comparable and one.amount.within(other.amount) is False
+        case HasMarker() as one, HasMarker() as other:
+            marker = one.marker
+            return marker.gene == other.marker.gene and marker.negated() == other.marker
+        case HasStage() as one, HasStage() as other:
+            if one.stage.axis != other.stage.axis or one.stage.axis in ("course", "site"):
+                return False
+            values = {*one.stage.values, *other.stage.values}
+            is_extent = one.stage.axis == "extent"
+            apart = "metastatic" in values and bool(values & {"localized", "locally_advanced"})
+            disjoint = set(one.stage.values).isdisjoint(other.stage.values)
+            return (
+                one.stage.present and other.stage.present and disjoint and (apart or not is_extent)
+            )
+        case HasCondition() as one, HasCondition() as other:
+            seats = dict(seats_of(one.concept))
+            return any(seats.get(group, seat) != seat for group, seat in seats_of(other.concept))
+    return False
