@@ -1,10 +1,11 @@
 """From a record's entries to one patient: one text, one age, and facts in order."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
-from typing import TypeVar
+from datetime import date
 
-from trialsieve.clinical.vocabulary import vocabulary
+from msgspec import Struct
+
+from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
 from trialsieve.patients.coded import read_coded, render
 from trialsieve.patients.facts import (
@@ -16,12 +17,10 @@ from trialsieve.patients.facts import (
     Fact,
     MarkerResult,
     Measurement,
-    Scope,
     Staging,
     Status,
     TherapyLines,
     Treatment,
-    Use,
 )
 from trialsieve.patients.model import Passage, Patient, Private, Unused
 from trialsieve.patients.notes.demographics import Found, Value
@@ -29,66 +28,50 @@ from trialsieve.patients.notes.header import Header, birth_interval, read_header
 from trialsieve.patients.notes.lines import count_lines
 from trialsieve.patients.notes.note import Origin
 from trialsieve.patients.notes.private import blank, read_address
-from trialsieve.patients.notes.reader import read_note
-from trialsieve.patients.record import EntryKind, Record, Strike
+from trialsieve.patients.notes.reader import Findings, read_note
+from trialsieve.patients.record import Entry, EntryKind, Record, Strike
+from trialsieve.patients.weighing import (
+    OUTDATED,
+    Some,
+    oldest_first,
+    outdated,
+    own_statuses,
+    reconciled,
+)
 
 MAX_TEXT_CHARACTERS = 5_000_000
 """About 1,500 pages."""
-_UNDATED_AGE = timedelta(30)
+_NEVER_AHEAD = (EntryKind.CONDITION, EntryKind.OBSERVATION)
 
-Some = TypeVar("Some", bound=Fact)
 Document = tuple[Origin, Header]
 
 
+class _Piece(Struct):
+    """An entry, and its place in the patient's text."""
+
+    entry: Entry
+    text: str
+    origin: Origin
+    header: Header | None
+
+
 def assemble(record: Record, as_of: date) -> Patient:
-    lines = [render(entry) for entry in record.entries]
-    if sum(map(len, lines)) > MAX_TEXT_CHARACTERS:
-        raise InputError(
-            record.source or "the note",
-            f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters",
-        )
-    text = "\n".join(lines)
-    origins: list[Origin] = []
-    headers: dict[int, Header] = {}
-    offset = 0
-    for number, (entry, line) in enumerate(zip(record.entries, lines, strict=True)):
-        if entry.kind is EntryKind.NOTE:
-            headers[number] = read_header(line, as_of, entry.recorded, record.identifiers)
-        recorded = headers[number].recorded if number in headers else entry.recorded
-        origins.append(Origin(as_of, offset, entry.source, recorded))
-        offset += len(line) + 1
-    documents = [(origins[number], header) for number, header in headers.items()]
+    pieces, unused = _lay_out(record, as_of)
+    text = "\n".join(piece.text for piece in pieces)
+    documents = [(piece.origin, piece.header) for piece in pieces if piece.header]
     age, age_evidence = _best(text, [(o, h.age) for o, h in sorted(documents, key=_age_rank)])
     sex, sex_evidence = _best(text, [(o, h.sex) for o, h in sorted(documents, key=_is_on_file)])
-    born = birth_interval(age, as_of) if age else None
-
-    facts: list[Fact] = []
-    passages: list[Passage] = []
-    unused = list(record.unused)
-    deceased = record.deceased
-    for number, (entry, line, origin) in enumerate(
-        zip(record.entries, lines, origins, strict=True)
-    ):
-        if header := headers.get(number):
-            found = read_note(line, header.blanked, origin, born)
-        else:
-            found = read_coded(entry, line, origin)
-            if not found.facts:
-                unused.append(Unused(line, "no known term or code", entry.source))
-        facts += found.facts
-        passages += found.passages
-        deceased |= found.deceased
-
-    facts, dropped = _corrected(facts, record.struck)
     private = [
-        Private(s.kind, s.start + o.offset, s.end + o.offset)
-        for o, h in documents
-        for s in h.private
+        Private(span.kind, span.start + origin.offset, span.end + origin.offset)
+        for origin, header in documents
+        for span in header.private
     ]
-    conditions, blankets = _reconciled(_only(facts, Condition), _only(facts, Blanket))
+    found = _read(pieces, birth_interval(age, as_of) if age else None, unused)
+    facts, dropped = _corrected(found.facts, record.struck)
+    conditions, blankets = reconciled(_only(facts, Condition), _only(facts, Blanket))
     treatments = _only(facts, Treatment)
-    stated_lines = _oldest_first(_only(facts, TherapyLines), as_of)
-    is_child = age is not None and age.years < 9
+    stated_lines = oldest_first(_only(facts, TherapyLines), as_of)
+    cannot_bear = sex == "male" or (age is not None and age.years < 9)
     return Patient(
         id=record.id,
         as_of=as_of,
@@ -98,25 +81,65 @@ def assemble(record: Record, as_of: date) -> Patient:
         age_evidence=age_evidence,
         sex=sex,
         sex_evidence=sex_evidence,
-        deceased=deceased,
+        deceased=record.deceased or found.deceased,
         address=record.address or read_address(text, private),
         question=record.question,
         conditions=conditions,
         treatments=treatments,
         allergies=_only(facts, Allergy),
-        measurements=_oldest_first(_only(facts, Measurement), as_of),
-        markers=_oldest_first(_only(facts, MarkerResult), as_of),
-        stages=_oldest_first(_only(facts, Staging), as_of),
-        statuses=_oldest_first(
-            _own_statuses(_only(facts, Status), is_child or sex == "male"), as_of
-        ),
+        measurements=oldest_first(_only(facts, Measurement), as_of),
+        markers=oldest_first(_only(facts, MarkerResult), as_of),
+        stages=oldest_first(_only(facts, Staging), as_of),
+        statuses=oldest_first(own_statuses(_only(facts, Status), cannot_bear), as_of),
         blankets=blankets,
         therapy_lines=stated_lines[-1] if stated_lines else count_lines(treatments, blankets),
-        passages=tuple(_without(passages, dropped, text, private)),
+        passages=tuple(_without(found.passages, dropped, text, private)),
         private=tuple(private),
         unused=tuple(unused),
         warnings=record.warnings,
     )
+
+
+def _lay_out(record: Record, as_of: date) -> tuple[list[_Piece], list[Unused]]:
+    pieces, unused, offset = [], list(record.unused), 0
+    for entry in record.entries:
+        text = render(entry)
+        if offset + len(text) > MAX_TEXT_CHARACTERS:
+            limit = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
+            raise InputError(record.source or "the note", limit)
+        header = None
+        if entry.kind is EntryKind.NOTE:
+            header = read_header(text, as_of, entry.recorded, record.identifiers)
+        origin = Origin(as_of, offset, entry.source, header.recorded if header else entry.recorded)
+        pieces.append(_Piece(entry, text, origin, header))
+        offset += len(text) + 1
+    return pieces, unused
+
+
+def _read(pieces: list[_Piece], born: Interval | None, unused: list[Unused]) -> Findings:
+    days = (piece.origin.recorded or piece.entry.began for piece in pieces)
+    newest = max((day.earliest for day in days if day), default=date.min)
+    whole = Findings()
+    searched: set[tuple[str, bool]] = set()
+    for piece in pieces:
+        entry, origin = piece.entry, piece.origin
+        if piece.header:
+            found = read_note(piece.text, piece.header.blanked, origin, born)
+            if origin.recorded and min(newest, origin.as_of) - origin.recorded.latest > OUTDATED:
+                found = outdated(found)
+        elif entry.began and entry.began.earliest > origin.as_of and entry.kind in _NEVER_AHEAD:
+            unused.append(Unused(piece.text, "it is dated after the as-of date", entry.source))
+            continue
+        else:
+            found = read_coded(entry, piece.text, origin)
+            if not found.facts:
+                unused.append(Unused(piece.text, "no known term or code", entry.source))
+        whole.facts += found.facts
+        # What ten years of entries repeat should not outweigh the rest in a search.
+        whole.passages += [p for p in found.passages if (p.text, p.past) not in searched]
+        searched.update((passage.text, passage.past) for passage in found.passages)
+        whole.deceased |= found.deceased
+    return whole
 
 
 def _is_on_file(document: Document) -> bool:
@@ -182,64 +205,3 @@ def _without(
         else p
         for p in passages
     )
-
-
-def _reconciled(
-    conditions: tuple[Condition, ...], blankets: tuple[Blanket, ...]
-) -> tuple[tuple[Condition, ...], tuple[Blanket, ...]]:
-    """ "No cancer history", in a note on lung cancer, means no other cancer."""
-    affirmed = {c.concept for c in conditions if c.context.affirmed and c.kind == "condition"}
-    broader = frozenset().union(*map(vocabulary().ancestors, affirmed))
-    kept, closed = [], list(blankets)
-    for fact in conditions:
-        denied = fact.context.negated and not fact.context.other_person and not fact.entered
-        if (
-            denied
-            and fact.concept in broader
-            and fact.concept not in affirmed
-            and not fact.activity
-            and not fact.severity
-        ):
-            closed.append(
-                Blanket(
-                    scope=Scope.CONDITIONS,
-                    concept=fact.concept,
-                    evidence=fact.evidence,
-                    start=fact.start,
-                    end=fact.end,
-                    context=fact.context,
-                    section=fact.section,
-                    recorded=fact.recorded,
-                )
-            )
-        else:
-            kept.append(fact)
-    return tuple(kept), tuple(closed)
-
-
-def _own_statuses(statuses: tuple[Status, ...], cannot_bear: bool) -> list[Status]:
-    """In an infant's note, the pregnancy and the breastfeeding are the mother's."""
-    topics_stated = {status.topic for status in statuses if status.use is not Use.MENTIONED}
-    return [
-        status
-        for status in statuses
-        if not (cannot_bear and status.topic in ("pregnancy", "breastfeeding", "menopause"))
-        and (status.use is not Use.MENTIONED or status.topic not in topics_stated)
-    ]
-
-
-def _oldest_first(facts: Sequence[Some], as_of: date) -> tuple[Some, ...]:
-    """An undated result is as new as its document, but yields to one dated in the month before."""
-    last_dated: dict[tuple[object, ...], date] = {}
-    ranks = []
-    for fact in facts:
-        series = fact.recorded, getattr(fact, "measure", "")
-        if fact.began:
-            day = last_dated[series] = fact.began.latest
-        else:
-            written = fact.recorded.latest if fact.recorded else as_of
-            lag = timedelta(0) if fact.recorded else _UNDATED_AGE
-            day = max(written - lag, last_dated.get(series, date.min))
-        superseded = isinstance(fact, Measurement) and fact.earlier
-        ranks.append((fact.entered, not superseded, date.min if fact.entered else day, fact.start))
-    return tuple(facts[index] for index in sorted(range(len(facts)), key=ranks.__getitem__))

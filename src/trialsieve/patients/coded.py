@@ -180,9 +180,8 @@ def _diagnosed(entry: Entry, basis: Basis, as_of: date) -> Iterator[Fact]:
                     began=None,
                     ended=None,
                 )
-            elif (
-                not isinstance(fact, Condition | Measurement)
-                or isinstance(fact, Measurement)
+            elif not isinstance(fact, Condition | Measurement) or (
+                isinstance(fact, Measurement)
                 and not fact.amount.unit
                 and fact.amount.value is not None
             ):
@@ -335,15 +334,12 @@ def _passages(entry: Entry, facts: list[Fact], basis: Basis) -> Iterator[Passage
             yield Passage(_wording(entry), start, end, section)
         return
     for fact in facts:
-        if (
-            isinstance(fact, MarkerResult)
-            and fact.marker.state == "positive"
-            or isinstance(fact, Staging)
-            and fact.stage.present
+        if (isinstance(fact, MarkerResult) and fact.marker.state == "positive") or (
+            isinstance(fact, Staging) and fact.stage.present
         ):
             yield Passage(_wording(entry), start, end, section)
             return
         if isinstance(fact, Treatment) and (
-            fact.use is Use.CURRENT or fact.use is Use.PRIOR and is_anticancer(fact.concept)
+            fact.use is Use.CURRENT or (fact.use is Use.PRIOR and is_anticancer(fact.concept))
         ):
             yield Passage(fact.name, start, end, section, fact.use is Use.PRIOR)

@@ -15,7 +15,26 @@ MAX_PDF_PAGES = 2000
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*|__|\*|`)(?=[^\s*])([^\n*`]{1,200}?)(?<=\S)\1(?![\w*])")
 _ESCAPED = re.compile(r"\\([<>*_#+.\[\]()^~-])")
 _TABLE = re.compile(r"(?m)(?:^[ \t]{0,3}\|.*\n?)+")
-_BLOCKS = frozenset("p div br li tr h1 h2 h3 h4 h5 h6 paragraph item caption list table".split())
+_BLOCKS = frozenset(
+    [
+        "p",
+        "div",
+        "br",
+        "li",
+        "tr",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "paragraph",
+        "item",
+        "caption",
+        "list",
+        "table",
+    ]
+)
 
 
 def read_document(source: Source) -> tuple[str, tuple[str, ...]]:

@@ -7,17 +7,19 @@ from msgspec.structs import replace
 from trialsieve.clinical.mentions import Mention
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Activity, Blanket, Condition, Scope, Section, Severity
-from trialsieve.patients.notes.cues import Cue, Role
+from trialsieve.patients.notes.cues import Cue, Role, word_set
 from trialsieve.patients.notes.events import Event
-from trialsieve.patients.notes.note import Note, When, concept_named
+from trialsieve.patients.notes.note import Note, When, concept_named, is_a
 
-_BREAKS = frozenset(", and or with but ; : ( ) who due from on for".split())
-_LINKS = frozenset(
+_BREAKS = word_set(", and or with but ; : ( ) who due from on for")
+_LINKS = word_set(
     ", ( : - is are was were has have been now in which that currently remains remain fully "
-    "completely complete partial clinically very well and since still".split()
+    "completely complete partial clinically very well and since still"
 )
+_AFTER_MODIFIER = word_set("on with by since for in and at after off without under")
+_DENIALS = word_set("not never no without partially")
 _OVER = (Activity.RESOLVED, Activity.REMISSION)
-_ONLY_BEFORE = frozenset("new acute current presents presenting admitted being remote".split())
+_ONLY_BEFORE = word_set("new acute current presents presenting admitted being remote")
 
 
 def read_conditions(note: Note, events: Sequence[Event]) -> Iterator[Condition | Blanket]:
@@ -30,10 +32,10 @@ def read_conditions(note: Note, events: Sequence[Event]) -> Iterator[Condition |
                 yield _condition(note, mention, event.when, before, after)
 
 
-def read_denied_systems(note: Note, covered: Sequence[Mention | None]) -> Iterator[Condition]:
+def read_denied_systems(note: Note) -> Iterator[Condition]:
     """ "No cardiac, neurologic or bleeding history" denies each system's diseases."""
     for system in note.cues.all("system"):
-        if covered[system.first] or not note.context(system).negated:
+        if note.named[system.first] or not note.context(system).negated:
             continue
         heads = note.cues.within(
             "trouble", system.last, min(system.last + 10, note.clause(system.first)[1])
@@ -54,8 +56,14 @@ def _condition(
     note: Note, mention: Mention, when: When, before: Mention | None, after: Mention | None
 ) -> Condition | Blanket:
     context = note.context(mention)
-    if context.negated and not context.other_person and follows_other(note, mention.first):
-        return Blanket(scope=Scope.CONDITIONS, concept=mention.concept, **note.basis(mention))
+    if context.negated and not context.other_person:
+        if follows_other(note, mention.first):
+            return Blanket(scope=Scope.CONDITIONS, concept=mention.concept, **note.basis(mention))
+        if note.cues.at("other", mention.first) and is_a(
+            mention.concept, "tumor"
+        ):  # "Second cancer"
+            cancer = concept_named("cancer") or mention.concept
+            return Blanket(scope=Scope.CONDITIONS, concept=cancer, **note.basis(mention))
 
     opens, closes = note.clause(mention.first)
     floor = max(opens, mention.first - 5, before.last if before else 0)
@@ -88,33 +96,30 @@ def _condition(
 
 
 def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Activity | None:
+    """The last word on it, but "active" yields to anything more telling."""
     stated = [
         Activity(cue.value)
         for cue in cues
-        if (cue.first < mention.last or note.words[cue.first] not in _ONLY_BEFORE)
-        and not (
-            mention.first <= cue.first < mention.last
-            and cue.value != "uncontrolled"
-            and note.words[cue.first] != "active"
-        )
+        if cue.last <= mention.first or note.words[cue.first] not in _ONLY_BEFORE
+        # The "stable" of "stable angina" is part of its name.
+        if not mention.first <= cue.first < mention.last or cue.value in ("uncontrolled", "active")
     ]
-    # "Melanoma excised in 2018, in remission since": it may stand further off.
+    # "Melanoma excised in 2018, in remission since": its end may stand further off.
     for cue in note.cues.within("activity", mention.last, ceiling):
-        if cue.value == "remission" or note.words[cue.first] in ("resolved", "cured", "healed"):
-            if not _is_denied(note, cue) and cue.last < ceiling + (
-                ceiling == note.clause(mention.first)[1]
-            ):
-                stated.append(Activity(cue.value))
-    return next(
-        (activity for activity in reversed(stated) if activity is not Activity.ACTIVE),
-        stated[0] if stated else None,
-    )
+        is_over = cue.value == "remission" or note.words[cue.first] in (
+            "resolved",
+            "cured",
+            "healed",
+        )
+        heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
+        if is_over and not heads_next and not _is_denied(note, cue):
+            stated.append(Activity(cue.value))
+    telling = [activity for activity in stated if activity is not Activity.ACTIVE]
+    return (telling or stated)[-1] if stated else None
 
 
 def _is_denied(note: Note, cue: Cue) -> bool:
-    return not {"not", "never", "no", "without", "partially"}.isdisjoint(
-        note.words[max(0, cue.first - 3) : cue.first]
-    )
+    return not _DENIALS.isdisjoint(note.words[max(0, cue.first - 3) : cue.first])
 
 
 def _leading(note: Note, role: Role, floor: int, mention: Mention) -> list[Cue]:
@@ -135,6 +140,3 @@ def _trailing(note: Note, role: Role, mention: Mention, ceiling: int) -> list[Cu
         if closed and note.word(cue.last) != "-" and all(word in _LINKS for word in gap):
             found.append(cue)
     return found
-
-
-_AFTER_MODIFIER = frozenset("on with by since for in and at after off without under".split())

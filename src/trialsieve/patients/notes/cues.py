@@ -16,8 +16,12 @@ Role = Literal[
     "activity", "alcohol", "allergy", "answer", "birth", "blanket", "breastfeeding",
     "contraception", "death", "drug_use", "earlier", "edge", "ever", "lasting", "lately", "light",
     "line", "manner", "menopause", "naive", "other", "pregnancy", "quality", "quit", "response",
-    "scope", "severity", "smoking", "sterility", "system", "then", "trouble", "use", "wish",
+    "near", "service", "scope", "severity", "smoking", "sterility", "system", "then", "trouble", "use", "wish",
 ]  # fmt: skip
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 class _Row(Struct):

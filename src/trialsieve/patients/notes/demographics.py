@@ -9,11 +9,28 @@ from msgspec import Struct
 from trialsieve.patients.age import DAYS_IN, Age
 from trialsieve.patients.model import Sex
 
-_ONES = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-).split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_ONES = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _VALUES = {word: n for n, word in enumerate(_ONES, 1)} | {
     word: 10 * n for n, word in enumerate(_TENS, 2)
 }
@@ -102,7 +119,7 @@ _SEX_FIELD = re.compile(
     r"(?i)\b(?:sex|gender)[\s*]{0,3}[:=|][\s*]{0,9}(?:\d{1,3}\s?y?\s?/?\s?)?(f|m|female|male|woman|man)\b"
 )
 _SEX_LETTER = re.compile(
-    r"(?:(?<![A-Za-z])|(?<=yo)|(?<=YO))(?:W|AA)?([MF])(?![\w/-]\w|\w)|(?<=\dyo)([mf])\b|(?<=yo )([mf])\b"
+    r"(?:(?<![A-Za-z])|(?<=yo)|(?<=YO))(?:W|AA)?([MF])(?![/-][A-Za-z]|\w)|(?<=\dyo)([mf])\b|(?<=yo )([mf])\b"
 )
 _SEX_NOUN = re.compile(rf"(?i)\b(?:({_FEMALE})|{_MALE})\b(?![- ](?:pattern|partner|factor))")
 _PERSON = re.compile(

@@ -9,11 +9,13 @@ from trialsieve.clinical.dates import Time
 from trialsieve.clinical.mentions import Mention
 from trialsieve.clinical.readings import Reading
 from trialsieve.clinical.vocabulary import Kind
-from trialsieve.patients.notes.note import Note, When, is_a, starting_in
+from trialsieve.patients.notes.cues import Cue, word_set
+from trialsieve.patients.notes.note import REACH, Note, When, concept_named, is_a, starting_in
 
-_JOINERS = frozenset("/ + & - ( ) and or with plus x × weekly daily cycles concurrent".split())
-_DOSE_WORDS = frozenset("mg g mcg m2 kg auc gy bid tid qd q3w q2w".split())
-_OBSERVED = frozenset(": shows showed showing revealed reveals demonstrated demonstrates".split())
+_JOINERS = word_set("/ + & - ( ) and or with plus x × weekly daily cycles concurrent")
+_DOSE_WORDS = word_set("mg g mcg m2 kg auc gy bid tid qd q3w q2w")
+_OBSERVED = word_set(": shows showed showing revealed reveals demonstrated demonstrates")
+_DOSES = word_set("dose infusion injection cycle given taken treatment administered received")
 _FURTHEST_DATE = 14
 
 
@@ -37,7 +39,7 @@ class Event(Struct):
 
 
 def is_anticancer(concept: str) -> bool:
-    return is_a(concept, "anticancer therapy") or is_a(concept, "antineoplastic agent")
+    return is_a(concept, "anticancer therapy") or concept == concept_named("systemic therapy")
 
 
 def find_events(
@@ -53,8 +55,9 @@ def find_events(
     for time in times:
         place = bisect_right(firsts, time.first)
         before = events[max(0, place - 4) : place]
-        for event in _owners(note, time, before, events[place : place + 1], readings):
-            _date(note, event, time)
+        following = events[place] if place < len(events) else None
+        if owner := _owner(note, time, before, following, readings):
+            _date(note, owner, time)
     return events
 
 
@@ -86,82 +89,77 @@ def _is_count(word: str) -> bool:
     )
 
 
-def _owners(
-    note: Note, time: Time, before: list[Event], after: list[Event], readings: Sequence[Reading]
-) -> list[Event]:
+def _owner(
+    note: Note,
+    time: Time,
+    before: list[Event],
+    following: Event | None,
+    readings: Sequence[Reading],
+) -> Event | None:
     opens, closes = note.clause(time.first)
     previous = before[-1] if before and before[-1].last > opens else None
-    following = after[0] if after and after[0].first < closes else None
-    gap = note.words[time.last : following.first] if following else []
-    edge = _edge(note, time, previous.last if previous else opens)
-    if following and _leads(note, time, gap, alone=previous is None, has_edge=bool(edge)):
-        observed = not following.is_treatment and not _OBSERVED.isdisjoint(gap)
-        return [] if observed or starting_in(readings, time.last, following.first) else [following]
-    if edge and note.word(edge[1]) in ("last", "final"):  # "Last dose 12 May" may come later on.
-        drugs = [event for event in before if event.mentions[0].kind is Kind.DRUG]
-        if (
-            drugs
-            and time.first - drugs[-1].last < 2 * _FURTHEST_DATE
-            and note.word(edge[1] + 1)
-            in (
-                "dose",
-                "infusion",
-                "injection",
-                "cycle",
-                "given",
-                "taken",
-                "treatment",
-                "administered",
-                "received",
-            )
-        ):
-            return drugs[-1:]
+    edge = _edge(note, previous.last if previous else opens, time.first + 1)
+    if following and following.first < closes and _leads(note, time, following, previous, edge):
+        is_seen = not following.is_treatment and not _OBSERVED.isdisjoint(
+            note.words[time.last : following.first]
+        )
+        return None if is_seen or starting_in(readings, time.last, following.first) else following
+    if edge and note.words[edge.first] in ("last", "final") and note.word(edge.last) in _DOSES:
+        # "The last dose was on 12 May" may come a sentence later.
+        drugs = (
+            e
+            for e in reversed(before)
+            if e.mentions[0].kind is Kind.DRUG and not note.context(e).negated
+        )
+        return next((drug for drug in drugs if time.first - drug.last < REACH), None)
     if previous is None and edge and before and before[-1].last > note.sentence(time.first)[0]:
         previous = before[-1]
     if previous is None or time.first - previous.last > _FURTHEST_DATE:
-        return []
-    between = note.words[previous.last : time.first]
-    if (
-        any(reading.known for reading in starting_in(readings, previous.last, time.first))
-        and not edge
-    ):
-        return []
-    if "," in between[:-1] and not edge and not previous.is_treatment:
-        return []
+        return None
+    if not edge and _is_parted(note, previous, time, readings):
+        return None
     if len(before) > 1 and before[-2].is_treatment and not previous.is_treatment:
-        if note.words[before[-2].last : previous.first][:1] == [
-            "for"
-        ]:  # "colectomy for cancer in 2019"
-            return [before[-2]]
-    return [previous]
+        # "Colectomy for cancer in 2019" dates the operation.
+        return before[-2] if note.word(before[-2].last) == "for" and not edge else previous
+    return previous
 
 
-def _leads(note: Note, time: Time, gap: list[str], *, alone: bool, has_edge: bool) -> bool:
+def _is_parted(note: Note, event: Event, time: Time, readings: Sequence[Reading]) -> bool:
+    """Something else stands between them, and the date is more likely that thing's."""
+    if any(reading.known for reading in starting_in(readings, event.last, time.first)):
+        return True
+    return "," in note.words[event.last : time.first - 1] and not event.is_treatment
+
+
+def _leads(note: Note, time: Time, event: Event, previous: Event | None, edge: Cue | None) -> bool:
     """ "In 2019 he had a stroke", "two weeks of cough"."""
-    if time.kind == "for" and (
-        note.word(time.last - 1) in ("of", "history") or gap[:1] in (["of"], ["history"], ["h"])
+    gap = note.words[time.last : event.first]
+    if time.kind == "for" and not {note.word(time.last - 1), *gap[:1]}.isdisjoint(
+        ("of", "history", "h")
     ):
         return len(gap) <= 6
-    if alone:
-        return len(gap) <= (4 if has_edge else 8) and "," not in gap[1:]
+    if edge and edge.value == "onset" and event.is_treatment:
+        return False
+    if previous is None:
+        return len(gap) <= (4 if edge else 8) and "," not in gap[1:] and "when" not in gap
     opens_phrase = note.word(time.first - 1) in (",", "and", "then", "but")
-    return opens_phrase and len(gap) <= 4 and "," not in gap and not has_edge
+    return opens_phrase and len(gap) <= 4 and "," not in gap and not edge
 
 
-def _edge(note: Note, time: Time, opens: int) -> tuple[str, int] | None:
-    cues = note.cues.within("edge", max(opens, time.first - 6), time.first + 1)
-    return (cues[-1].value, cues[-1].first) if cues else None
+def _edge(note: Note, first: int, last: int) -> Cue | None:
+    """The last word in the range, and near its end, that tells a start from an end."""
+    cues = note.cues.within("edge", max(first, last - 7), last)
+    return next((cue for cue in reversed(cues) if note.word(cue.last) not in ("line", "-")), None)
 
 
 def _date(note: Note, event: Event, time: Time) -> None:
     when = event.when
     opens = note.clause(time.first)[0]
-    edge = _edge(note, time, max(opens, event.last) if event.last <= time.first else opens)
-    if edge is None and event.last <= time.first:  # "Stopped metformin in May"
-        leading = note.cues.within("edge", max(opens, event.first - 4), event.first)
-        if leading and note.word(leading[-1].last) != "line" and note.word(leading[-1].last) != "-":
-            edge = (leading[-1].value, leading[-1].first)
-    side = edge[0] if edge else ""
+    trails = event.last <= time.first
+    edge = _edge(note, max(opens, event.last) if trails else opens, time.first + 1)
+    if edge is None and trails:  # "Stopped metformin in May"
+        edge = _edge(note, max(opens, event.first - 4), event.first)
+    side = edge.value if edge else ""
     if time.kind == "for":
         when.duration = when.duration or time.duration
         when.began = when.began or time.began
@@ -171,16 +169,11 @@ def _date(note: Note, event: Event, time: Time) -> None:
         if when.duration and when.ended is None:  # Its start was reckoned back from today.
             when.began = None
         when.ended, when.ongoing = time.ended or time.began, False
-    elif time.kind == "since" or side == "began":
+    elif time.kind == "since" or side:
         when.began = when.began if when.began and not when.duration else time.began
         when.ongoing = time.kind == "since" and when.ended is None
     elif when.began is None or when.duration:
         when.began = time.began
         when.ended = when.ended or (time.ended if event.is_treatment else None)
-    elif (
-        event.is_treatment
-        and time.ended
-        and time.ended.latest > when.began.latest
-        and not when.ongoing
-    ):
-        when.ended = time.ended  # "TACE 14 Oct and 25 Nov"
+    elif when.ended and time.ended and note.word(time.first - 1) in ("and", ","):
+        when.ended = max(when.ended, time.ended, key=lambda day: day.latest)  # "14 Oct and 25 Nov"

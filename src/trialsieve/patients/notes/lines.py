@@ -6,12 +6,12 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.quantities import read_quantity
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Blanket, Response, Scope, TherapyLines, Treatment, Use
-from trialsieve.patients.notes.cues import Cue
+from trialsieve.patients.notes.cues import Cue, word_set
 from trialsieve.patients.notes.events import is_anticancer
-from trialsieve.patients.notes.note import Note
+from trialsieve.patients.notes.note import Note, concept_named
 
 _COUNTED = frozenset(["lines", "line", "regimens", "regimen", "therapies"])
-_ADJECTIVES = frozenset("prior previous systemic treatment chemotherapy therapy different".split())
+_ADJECTIVES = word_set("prior previous systemic treatment chemotherapy therapy different")
 _NOT_A_LINE = frozenset(["adjuvant", "neoadjuvant", "maintenance", "local", "topical"])
 _SAME_REGIMEN_GAP = 12
 """Characters between two drugs that are named together."""
@@ -49,7 +49,15 @@ def count_lines(
     """From the regimens on record. Those that may not count as a line widen the range."""
     regimens = _regimens(treatments)
     if not regimens:
-        naive = next((b for b in blankets if b.scope is Scope.TREATMENT and not b.concept), None)
+        naive = next(
+            (
+                b
+                for b in blankets
+                if b.scope is Scope.TREATMENT
+                and b.concept in ("", concept_named("systemic therapy"))
+            ),
+            None,
+        )
         return _lines(naive, Amount.exactly(0), stated=True) if naive else None
     numbered = max(regimen[0].line or 0 for regimen in regimens)
     full = [regimen for regimen in regimens if _NOT_A_LINE.isdisjoint(regimen[0].qualifiers)]

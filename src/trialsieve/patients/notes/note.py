@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.context import Context, read_contexts, sentences
-from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.mentions import Mention, find_mentions
 from trialsieve.clinical.times import Interval
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import vocabulary
@@ -78,6 +78,7 @@ class Note:
         self.words = self.tokens.words
         self.cues = Cues(self.words)
         self.mentions = find_mentions(self.tokens)
+        self.named: list[Mention | None] = covering(self.mentions, len(self.words))
         self.contexts = self._read_contexts()
         self.sections = [origin.section] * len(self.words)
         self.parts = find_parts(blanked)
@@ -87,6 +88,7 @@ class Note:
         for part in self.parts:
             self._mark_section(part)
         self._mark_relatives()
+        self._mark_examples()
         self._mark_form_answers()
 
     def word(self, index: int) -> str:
@@ -143,10 +145,7 @@ class Note:
 
     def _read_contexts(self) -> list[Context]:
         """One for each token. The words of a name all share the context of the whole name."""
-        spans = [(index, index + 1) for index in range(len(self.words))]
-        for mention in self.mentions:
-            span = mention.first, mention.last
-            spans[mention.first : mention.last] = [span] * (mention.last - mention.first)
+        spans = [(m.first, m.last) if m else (i, i + 1) for i, m in enumerate(self.named)]
         return read_contexts(self.tokens, spans)
 
     def _mark_sentences(self) -> None:
@@ -170,6 +169,15 @@ class Note:
                 context = self.contexts[index]
                 self.contexts[index] = replace(context, other_person=True, cue="family history")
 
+    def _mark_examples(self) -> None:
+        """In "no treatment so far, including surgery", the examples are denied too."""
+        for index, word in enumerate(self.words):
+            if word in ("including", "incl"):
+                first, last = self.clause(index)
+                denial = next((c for c in self.contexts[first:index] if c.negated), None)
+                if denial and self.contexts[index - 2].negated | (self.words[first] == "no"):
+                    self.contexts[index:last] = [denial] * (last - index)
+
     def _mark_form_answers(self) -> None:
         """In "fever: none" and "diabetes: unknown", the answer governs the label."""
         for answer in self.cues.all("answer"):
@@ -183,6 +191,8 @@ class Note:
                 opens = max(earlier + commas) + 1
             cue = " ".join(self.words[answer.first : answer.last])
             for index in range(opens, colon):
+                if self.words[index] == "for":  # "Treatment for asthma: none" denies no asthma.
+                    break
                 self.contexts[index] = replace(
                     self.contexts[index],
                     negated=answer.value != "unknown",

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
+from trialsieve.clinical.context import Context
 from trialsieve.clinical.dates import Time
 from trialsieve.clinical.marker_finder import MarkerMention
 from trialsieve.clinical.mentions import Mention
@@ -9,6 +12,7 @@ from trialsieve.clinical.readings import Reading
 from trialsieve.clinical.stage_finder import StageMention
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Condition, MarkerResult, Measurement, Staging
+from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.note import (
     REACH,
     Note,
@@ -18,13 +22,12 @@ from trialsieve.patients.notes.note import (
     is_a,
     starting_in,
 )
-from msgspec.structs import replace
 
-_AIMS = frozenset("goal target aim aiming keep maintain threshold if unless".split())
-_BACK_THEN = frozenset("previously initially baseline formerly prior previous nadir peak".split())
-_LINKS = frozenset(
-    "( , - was were assessed measured drawn taken recorded done as of dated ) on".split()
-)
+_AIMS = word_set("goal target aim aiming keep maintain threshold if unless")
+_BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
+_LINKS = word_set("( , - was were assessed measured drawn taken recorded done as of dated ) on")
+_LONGEST_PANEL = 8 * REACH
+_SITELESS = ("tumor", "cancer", "carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 
 
 def read_measurements(
@@ -32,24 +35,23 @@ def read_measurements(
 ) -> Iterator[Measurement]:
     for reading in readings:
         context = note.context(reading)
-        opens = note.phrase(reading)[0]
-        lead_in = note.words[max(opens, reading.first - 3) : reading.first]
+        lead_in = note.words[max(note.phrase(reading)[0], reading.first - 3) : reading.first]
         if context.other_person or not _AIMS.isdisjoint(lead_in):
             continue
-        is_bound = reading.amount.value is None
-        if (context.hypothetical or context.negated) and (
-            is_bound or context.cue.lower() in ("if", "unless", "should")
+        # A plain value is a result even in "no fever, Hb 12"; a bound there is only a threshold.
+        if (
+            (context.hypothetical or context.negated)
+            and reading.amount.value is None
+            and reading.amount.unit != "normal"
         ):
             continue
         when = _date_of(note, reading, readings, times)
-        if when.began and when.began.earliest > note.origin.as_of:
-            when = When()
         yield Measurement(
             measure=reading.measure,
             amount=reading.amount,
             normal=reading.normal,
             earlier=reading.earlier or (when.began is None and not _BACK_THEN.isdisjoint(lead_in)),
-            **note.basis(reading, when, replace(context, negated=False, hypothetical=False)),
+            **note.basis(reading, when, Context(past=context.past)),
         )
 
 
@@ -60,34 +62,31 @@ def read_markers(
         context, marker = note.context(mention), mention.marker
         if context.other_person or context.uncertain or context.hypothetical:
             continue
-        if (
-            context.negated
-            and marker.state == "positive"
-            and (not mention.stated or _denied_ahead(note, mention))
-        ):
+        is_denied = not mention.stated or note.word(mention.first - 1) in ("no", "not", "without")
+        if context.negated and is_denied and marker.state == "positive":
             marker = marker.negated()
-        context = replace(context, negated=False)
-        yield MarkerResult(
-            marker=marker, **note.basis(mention, _date_of(note, mention, found, times), context)
-        )
+        when = _date_of(note, mention, found, times)
+        yield MarkerResult(marker=marker, **note.basis(mention, when, Context(past=context.past)))
         concept = concept_named(mention.condition) if mention.condition else None
         if concept and marker.state in ("positive", "negative"):
-            context = replace(context, negated=marker.state == "negative")
-            yield Condition(
-                concept=concept,
-                name=vocabulary().name(concept),
-                **note.basis(mention, None, context),
-            )
-
-
-def _denied_ahead(note: Note, span: Spanned) -> bool:
-    return note.word(span.first - 1) in ("no", "not", "without")
+            basis = note.basis(mention, None, replace(context, negated=marker.state == "negative"))
+            yield Condition(concept=concept, name=vocabulary().name(concept), **basis)
 
 
 def read_stages(
-    note: Note, found: Sequence[StageMention], mentions: Sequence[Mention], times: Sequence[Time]
+    note: Note, found: Sequence[StageMention], times: Sequence[Time]
 ) -> Iterator[Staging]:
-    diseases = [m for m in mentions if m.kind in (Kind.CONDITION, Kind.FINDING)]
+    diseases = (
+        [
+            m
+            for m in note.mentions
+            if m.kind in (Kind.CONDITION, Kind.FINDING)
+            and "metastas" not in vocabulary().name(m.concept)
+        ]
+        if found
+        else []
+    )
+    has_tumour = any(is_a(mention.concept, "tumor") for mention in diseases)
     for mention in found:
         context, stage = note.context(mention), mention.stage
         if context.other_person or context.uncertain or context.hypothetical:
@@ -96,44 +95,56 @@ def read_stages(
             if stage.axis not in ("extent", "site", "course"):
                 continue
             stage = stage.negated()
-        yield Staging(
-            stage=stage,
-            disease=_disease_of(note, mention, diseases),
-            **note.basis(
-                mention, _date_of(note, mention, found, times), replace(context, negated=False)
-            ),
-        )
+        disease = _disease_of(note, mention, diseases)
+        if disease or stage.axis != "grade" or has_tumour:  # Not a grade at school.
+            when = _date_of(note, mention, found, times)
+            yield Staging(
+                stage=stage,
+                disease=disease,
+                **note.basis(mention, when, Context(past=context.past)),
+            )
 
 
 def _disease_of(note: Note, stage: StageMention, diseases: Sequence[Mention]) -> str:
+    """The condition that the words stand beside, or else the nearest tumour of the sentence."""
     opens, closes = note.sentence(stage.first)
-    near = [
-        mention
-        for mention in starting_in(
-            diseases, max(opens, stage.first - REACH), min(closes, stage.last + 6)
-        )
-        if not note.context(mention).negated and not _is_spread(mention.concept)
-    ]
+    near = starting_in(diseases, max(opens, stage.first - REACH), min(closes, stage.last + 6))
 
     def distance(mention: Mention) -> float:
         return max(mention.first - stage.last, stage.first - mention.last + 0.5, 0)
 
-    def is_beside(mention: Mention) -> bool:
-        return distance(mention) < 1 and stage.stage.axis in ("stage", "grade", "course", "extent")
+    def fits(mention: Mention) -> bool:
+        if any(mention.concept == concept_named(name) for name in _SITELESS):
+            return False
+        if is_a(mention.concept, "tumor"):
+            return not note.context(mention).negated
+        gap = note.words[stage.last : mention.first]
+        is_beside = distance(mention) < 1 or (
+            0 < len(gap) <= 2 and all(len(word) > 4 for word in gap)
+        )
+        return is_beside and stage.stage.axis in ("stage", "grade", "course", "extent")
 
-    fitting = [m for m in near if is_beside(m) or is_a(m.concept, "neoplasm")]
+    fitting = list(filter(fits, near))
     return min(fitting, key=distance).concept if fitting else ""
-
-
-def _is_spread(concept: str) -> bool:
-    return "metastas" in vocabulary().name(concept).lower()
 
 
 def _date_of(note: Note, span: Spanned, peers: Sequence[Spanned], times: Sequence[Time]) -> When:
     """The date that follows it, else one that heads its sentence or its list."""
-    opens, closes = note.sentence(span.first)
-    last = span.last
-    for peer in starting_in(peers, span.last, min(closes, span.last + REACH)):
+    time = (
+        _date_after(note, span, peers, times)
+        or _date_before(note, span, peers, times)
+        or _date_above(note, span, times)
+    )
+    if time is None or time.began is None or time.began.earliest > note.origin.as_of:
+        return When()
+    return When(time.began, time.ended)
+
+
+def _date_after(
+    note: Note, span: Spanned, peers: Sequence[Spanned], times: Sequence[Time]
+) -> Time | None:
+    closes, last = note.clause(span.first)[1], span.last
+    for peer in starting_in(peers, last, closes):  # "Hb 9 and platelets 80 on 3 May"
         if note.words[last : peer.first] != ["and"]:
             break
         last = peer.last
@@ -142,38 +153,38 @@ def _date_of(note: Note, span: Spanned, peers: Sequence[Spanned], times: Sequenc
         heads_next = note.word(time.last) == ":" or (
             "," in gap and starting_in(peers, time.last, time.last + 2)
         )
-        if (
-            time.kind == "at"
-            and not heads_next
-            and (set(gap) <= _LINKS or (len(gap) <= 2 and "," not in gap))
-            and not starting_in(peers, last, time.first)
-        ):
-            return When(time.began, time.ended)
-    for time in reversed(starting_in(times, max(opens, span.first - 8 * REACH), span.first)):
-        if time.kind == "at":
-            trails_peer = any(
-                0 <= time.first - p.last <= 2
-                and note.word(time.first - 1) != ","
-                and note.word(time.last) != ":"
-                for p in starting_in(peers, max(opens, time.first - 16), time.first)
-            )
-            heads = note.word(time.last) == ":" or time.first - opens <= 6
-            if not trails_peer and (heads or span.first - time.last <= 4):
-                return When(time.began, time.ended)
-    return _date_of_list(note, opens, times)
+        is_linked = set(gap) <= _LINKS or (len(gap) <= 2 and "," not in gap)
+        is_dated = time.kind == "at" or (time.kind == "since" and not isinstance(span, Reading))
+        if is_dated and is_linked and not heads_next and not starting_in(peers, last, time.first):
+            return time
+    return None
 
 
-def _date_of_list(note: Note, opens: int, times: Sequence[Time]) -> When:
+def _date_before(
+    note: Note, span: Spanned, peers: Sequence[Spanned], times: Sequence[Time]
+) -> Time | None:
+    opens = note.sentence(span.first)[0]
+    for time in reversed(starting_in(times, max(opens, span.first - _LONGEST_PANEL), span.first)):
+        if time.kind != "at":
+            continue
+        if note.word(time.last) == ":":
+            return time
+        earlier = starting_in(peers, max(opens, time.first - 16), time.first)
+        if earlier and time.first - earlier[-1].last <= 2 and note.word(time.first - 1) != ",":
+            continue  # It is that one's date.
+        gap = note.words[time.last : min(span.first, time.last + REACH)]
+        is_own = len(gap) <= 4 and "," not in gap[1:] and note.word(time.first - 1) != "of"
+        if ";" not in gap and (time.first - opens <= 3 or is_own):
+            return time
+    return None
+
+
+def _date_above(note: Note, span: Spanned, times: Sequence[Time]) -> Time | None:
     """ "Labs 2026-12-20:" above lines of results."""
-    if note.word(opens - 1) != "\n" and note.word(opens) != "\n":
-        return When()
-    for time in starting_in(times, max(0, opens - 8 * REACH), opens)[-1:]:
+    opens = note.sentence(span.first)[0]
+    for time in starting_in(times, max(0, opens - _LONGEST_PANEL), opens)[-1:]:
         after = time.last + (note.word(time.last) == ")")
-        lines = note.tokens.text[note.tokens.ends[time.last - 1] : note.tokens.starts[opens] + 1]
-        if (
-            time.kind == "at"
-            and note.words[after : after + 2] == [":", "\n"]
-            and "\n\n" not in lines[4:]
-        ):
-            return When(time.began, time.ended)
-    return When()
+        if time.kind == "at" and note.words[after : after + 2] == [":", "\n"]:
+            lines = " ".join(note.words[after + 3 : opens + 1])
+            return time if "\n \n" not in lines and note.word(opens - 1) == "\n" else None
+    return None

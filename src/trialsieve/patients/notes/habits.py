@@ -1,0 +1,105 @@
+"""Smoking, alcohol and drug use; pregnancy, breastfeeding, menopause and contraception."""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from trialsieve.clinical.dates import Time
+from trialsieve.patients.facts import Section, Status, Topic, Use
+from trialsieve.patients.notes.cues import Cue, Role
+from trialsieve.patients.notes.note import Note, When, starting_in
+
+_HABITS = (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
+
+
+def read_statuses(note: Note, times: Sequence[Time]) -> Iterator[Status]:
+    for topic in Topic:
+        for cue in note.cues.all(cast(Role, topic.value)):
+            context = note.context(cue)
+            if cue.value == "none" or context.other_person or context.uncertain:
+                continue
+            if context.hypothetical and cue.value != "planned":
+                continue
+            use = _habit(note, cue) if topic in _HABITS else _reproductive(note, topic, cue)
+            if use is not None:
+                when = _quitting_day(note, cue, times) if use is Use.PRIOR else None
+                heavy = _is_heavy(note, cue) if topic in (Topic.ALCOHOL, Topic.DRUG_USE) else None
+                yield Status(topic=topic, use=use, heavy=heavy, **note.basis(cue, when))
+
+
+def _habit(note: Note, cue: Cue) -> Use | None:
+    context = note.context(cue)
+    if cue.value in ("never", "not_now"):
+        return Use(cue.value)
+    if cue.value == "prior" and (note.words[cue.first] != "smoked" or not context.negated):
+        return (
+            Use.CURRENT
+            if note.word(cue.first - 1) == "has" and not _has_quit(note, cue)
+            else Use.PRIOR
+        )
+    if context.negated:
+        if cue.value == "heavy":  # "No alcohol abuse" says nothing of drinking.
+            return None
+        earlier = note.cues.within("earlier", note.clause(cue.first)[0], cue.last + 1)
+        ever = cue.value == "ever" or earlier or "never" in context.cue.lower()
+        return Use.NEVER if ever else Use.PRIOR if _has_quit(note, cue) else Use.NOT_NOW
+    if _has_quit(note, cue):
+        return Use.PRIOR
+    # Pack-years and "a history of smoking" leave open whether it goes on.
+    is_listed = note.sections[cue.first] in (Section.SOCIAL, Section.HISTORY)
+    return Use.MENTIONED if cue.value == "ever" or (context.past and not is_listed) else Use.CURRENT
+
+
+def _has_quit(note: Note, cue: Cue) -> bool:
+    """Not "wants to quit", "stopped aspirin" or "for the past ten years"."""
+    first = max(note.phrase(cue)[0], cue.first - 4)
+    for quit in note.cues.within("quit", first, min(note.sentence(cue.first)[1], cue.last + 12)):
+        is_wish = note.cues.within("wish", quit.first - 3, quit.first)
+        object = note.named[quit.last] if quit.last < len(note.words) else None
+        is_of_another = object is not None and object.first != cue.first
+        is_adjective = (
+            quit.value == "former"
+            and quit.first > cue.first
+            and not note.ends_field(quit.last)
+            and note.word(quit.first - 1) != ":"
+        )
+        if not (is_wish or is_of_another or is_adjective):
+            return True
+    return False
+
+
+def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
+    context = note.context(cue)
+    if cue.value != "current":
+        return None if context.negated and cue.value == "planned" else Use(cue.value)
+    if topic is Topic.PREGNANCY and (context.past or _is_earlier_pregnancy(note, cue)):
+        return None
+    if context.negated:
+        return None if topic is Topic.STERILITY else Use.NOT_NOW
+    can_end = topic in (Topic.BREASTFEEDING, Topic.CONTRACEPTION)
+    return Use.PRIOR if context.past and can_end else Use.CURRENT
+
+
+def _is_earlier_pregnancy(note: Note, cue: Cue) -> bool:
+    after_word = {"during", "after", "in"}.intersection(
+        note.words[max(0, cue.first - 3) : cue.first]
+    )
+    is_aside = note.words[cue.first] == "pregnancy" and bool(after_word)
+    return is_aside or bool(note.cues.within("birth", *note.clause(cue.first)))
+
+
+def _is_heavy(note: Note, cue: Cue) -> bool | None:
+    if note.context(cue).negated:
+        return None
+    if cue.value == "heavy":
+        return True
+    return False if note.cues.within("light", *note.phrase(cue)) else None
+
+
+def _quitting_day(note: Note, cue: Cue, times: Sequence[Time]) -> When | None:
+    for time in starting_in(times, cue.first, min(note.sentence(cue.first)[1], cue.last + 16)):
+        if time.kind in ("until", "between"):
+            return When(ended=time.ended)
+        quits = note.cues.within("quit", time.first - 3, time.first)
+        if time.began and quits and not (time.kind == "for" and quits[-1].value == "former"):
+            return When(ended=time.began)
+    return None

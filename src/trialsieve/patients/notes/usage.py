@@ -1,0 +1,226 @@
+"""Whether a treatment is being given, was given, will be, or never was."""
+
+from trialsieve.clinical.vocabulary import Kind
+from trialsieve.patients.facts import Response, Section, Use
+from trialsieve.patients.notes.cues import Cue
+from trialsieve.patients.notes.events import Event, is_anticancer
+from trialsieve.patients.notes.note import Note, is_a
+
+_TIME_WORDS = frozenset({"day", "week", "month", "year"})
+_NEGATORS = frozenset({"no", "not", "never", "without", "none", "denies"})
+_RESULT_WORDS = ("neg", "-ve", "absent", "unremarkable", "nonreactive")
+
+
+class Usage:
+    """The words around one treatment, from `floor` to `ceiling`, which its neighbours bound."""
+
+    def __init__(self, note: Note, event: Event, floor: int, ceiling: int) -> None:
+        self.note, self.event, self.floor, self.ceiling = note, event, floor, ceiling
+        self.opens, self.closes = note.clause(event.first)
+        self.context = note.context(event)
+        self.is_drug = event.mentions[0].kind is Kind.DRUG
+        self.against_cancer = is_anticancer(event.mentions[0].concept)
+        self.lasts = self.is_drug or bool(note.cues.within("lasting", event.first - 1, event.last))
+        self.said = self._leading()
+        self.then = self._trailing()
+        self.response = self._response()
+
+    def use(self, previous: "tuple[Event, Use] | None", *, untreated: bool) -> Use:
+        """`untreated`: the note says elsewhere that no treatment has been given."""
+        if self.context.other_person:
+            return Use.MENTIONED
+        if self.note.cues.at("naive", self.event.last + (self.note.word(self.event.last) == "-")):
+            return Use.NEVER
+        if self.context.negated and not self._was_given_despite_negation():
+            return self._denied()
+        if self.context.uncertain or "mentioned" in (self.said, self.then):
+            return Use.MENTIONED
+        return self._as_stated() or self._inherited(previous) or self._by_default(untreated)
+
+    def _was_given_despite_negation(self) -> bool:
+        """As in "no longer on insulin", "no response to steroids" and "MRI negative"."""
+        if "stopped" in (self.said, self.then) and self.note.word(self.event.last) != "not":
+            return "never" not in self.context.cue.lower()
+        if self.note.cues.within(
+            "response", max(self.floor, self.event.first - 5), self.event.first
+        ):
+            return self.response is not None
+        return not self.is_drug and self.context.cue.lower().startswith(_RESULT_WORDS)
+
+    def _denied(self) -> Use:
+        note, event = self.note, self.event
+        if "mentioned" in (self.said, self.then):
+            return Use.MENTIONED
+        # From the negator that governs it to the next one.
+        negators = [i for i in range(self.opens, self.closes) if note.words[i] in _NEGATORS]
+        first = max((i for i in negators if i < event.first), default=self.opens)
+        last = min((i for i in negators if i > event.last + 1), default=self.closes)
+        ever = note.cues.within("ever", first, last) or "never" in self.context.cue.lower()
+        ahead = [cue.value for cue in note.cues.within("then", first, last)]
+        if not ever and "planned" in (self.said, *ahead):
+            lately = note.cues.within("lately", first, last)
+            return Use.NOT_NOW if lately else Use.MENTIONED
+        has_limit = any(word.rstrip("s") in _TIME_WORDS for word in note.words[event.last : last])
+        if (
+            has_limit
+            or event.when.began
+            or note.cues.within("lately", first, min(last, event.last + 4))
+        ):
+            return Use.NEVER if note.words[first] == "never" and not has_limit else Use.NOT_NOW
+        if ever:
+            return Use.NEVER
+        comes_in_courses = not self.lasts or self.against_cancer
+        return (
+            Use.NEVER
+            if comes_in_courses and self.said != "current" and note.words[first] != "without"
+            else Use.NOT_NOW
+        )
+
+    def _as_stated(self) -> Use | None:
+        when, anchor = self.event.when, self.note.origin.anchor
+        said, then = self.said, self.then
+        has_ended = when.ended is not None and when.ended.earliest <= anchor
+        ran_its_course = has_ended and when.began != when.ended
+        if when.began and when.began.earliest > anchor:
+            return Use.PLANNED
+        if then == "planned" or (
+            said == "planned" and not (when.ended and when.ended.latest < anchor)
+        ):
+            return Use.PLANNED
+        if when.ended and not has_ended:
+            return Use.CURRENT
+        if then in ("stopped", "prior") or said == "stopped":
+            return Use.PRIOR
+        if self.response is Response.FAILED and self.against_cancer:
+            return Use.PRIOR
+        if said in ("current", "kept") and (then == "last" or not ran_its_course):
+            return Use.CURRENT if self.lasts or said == "kept" else Use.PRIOR
+        if then == "current" or (when.ongoing and self.lasts and said != "prior"):
+            return Use.CURRENT
+        if said == "started" and self.lasts and not (self.response or ran_its_course):
+            return Use.CURRENT
+        return (
+            Use.PRIOR if said == "prior" or then == "last" or has_ended or self.response else None
+        )
+
+    def _inherited(self, previous: "tuple[Event, Use] | None") -> Use | None:
+        """ "Takes aspirin 81 mg, metformin and ramipril"; "recommend surgery, then radiotherapy"."""
+        if self.said or previous is None or previous[0].last < self.opens:
+            return None
+        event, use = previous
+        gap = self.note.words[event.last : self.event.first]
+        if use in (Use.NEVER, Use.NOT_NOW) or (event.when.ended and use is not Use.PLANNED):
+            return None
+        if use in (Use.PLANNED, Use.MENTIONED):
+            return None if self.note.context(event).other_person or "but" in gap else use
+        same_kind = event.mentions[0].kind is self.event.mentions[0].kind
+        is_list = sum(len(word) > 5 for word in gap) <= 2
+        return use if is_list and (same_kind or self.against_cancer) else None
+
+    def _by_default(self, untreated: bool) -> Use:
+        note, event, context = self.note, self.event, self.context
+        section = note.sections[event.first]
+        if context.hypothetical:
+            return Use.PLANNED if context.planned else Use.MENTIONED
+        if context.ended or section is Section.PROCEDURES:
+            return Use.PRIOR
+        if section is Section.MEDICATIONS:
+            return Use.CURRENT
+        if section is Section.PLAN:
+            return Use.PLANNED
+        if untreated and self.against_cancer and not self.said:
+            return Use.MENTIONED
+        if not self.lasts or (context.past and section is not Section.HISTORY):
+            return Use.PRIOR
+        manners = note.cues.within("manner", event.first - 2, event.last + 3)
+        in_courses = self.against_cancer or is_a(event.mentions[0].concept, "vaccine")
+        return (
+            Use.PRIOR
+            if in_courses and all(cue.value != "maintenance" for cue in manners)
+            else Use.CURRENT
+        )
+
+    def _leading(self) -> str:
+        note, first = self.note, self.event.first
+        cues = [cue for cue in note.cues.within("use", self.floor, first) if cue.last <= first]
+        while cues and not self._reaches(cues[-1]):
+            cues.pop()
+        if not cues:
+            return ""
+        # In "plan to start on", "declined to take" and "stopped taking", the outer cue decides.
+        inner = cues.pop()
+        for outer in reversed(cues):
+            gap = note.words[outer.last : inner.first]
+            if len(gap) > 2 or "," in gap or "and" in gap:
+                break
+            if _overrules(outer.value, inner.value):
+                inner = outer
+        return inner.value
+
+    def _reaches(self, cue: Cue) -> bool:
+        gap = self.note.words[cue.last : self.event.first]
+        near = self.note.cues.at("near", cue.first)
+        if near and near.last == cue.last:
+            is_date = cue.value == "current" and gap and gap[0][0].isdigit() and "mg" not in gap
+            return len(gap) <= 3 and "," not in gap and not is_date
+        if cue.value in ("planned", "mentioned"):
+            return len(gap) <= 14 and ":" not in gap[1:]
+        return len(gap) <= 9 and ("," not in gap or cue.value not in ("prior", "stopped"))
+
+    def _trailing(self) -> str:
+        note, last = self.note, self.event.last
+        for cue in reversed(note.cues.within("then", last, min(self.ceiling, last + 18))):
+            heads_next = cue.last + 1 >= self.ceiling < self.closes and note.word(cue.last) != ","
+            is_denied = (
+                note.word(cue.first - 1) in ("no", "not", "change", "none")
+                and not self.context.negated
+            )
+            is_close = cue.first - last <= 6 and "," not in note.words[last : cue.first - 1]
+            if not (heads_next or is_denied) and (is_close or cue.value in ("stopped", "last")):
+                return cue.value
+        return ""
+
+    def _response(self) -> Response | None:
+        note, event = self.note, self.event
+        for cue in reversed(
+            note.cues.within("response", max(self.floor, event.first - 7), event.first)
+        ):
+            if cue.last == event.first or note.word(cue.last) in (
+                "to",
+                "on",
+                "of",
+                "after",
+                "despite",
+            ):
+                return Response(cue.value)
+        after = note.cues.within("response", event.last, self.ceiling)
+        own = [cue for cue in after if self._is_own_outcome(cue)]
+        return Response(own[-1].value) if own and (self.is_drug or self.against_cancer) else None
+
+    def _is_own_outcome(self, cue: Cue) -> bool:
+        """Not "heart failure", "PD-L1", "no progression" or "then progressed on the next drug"."""
+        note = self.note
+        following = note.word(cue.last)
+        upcoming = [m for m in note.named[cue.last : cue.last + 3] if m]
+        if following == "-" or not {"no", "without"}.isdisjoint(
+            note.words[cue.first - 2 : cue.first]
+        ):
+            return False
+        if (inside := note.named[cue.first]) and inside.last - inside.first > cue.last - cue.first:
+            return False
+        return (
+            not (upcoming and upcoming[0].kind is Kind.DRUG) and note.words[cue.first] != "despite"
+        )
+
+
+def _overrules(outer: str, inner: str) -> bool:
+    if outer == "mentioned":
+        return True
+    if outer == "planned":
+        return inner not in ("kept", "stopped")
+    return (outer, inner) in {
+        ("prior", "current"),
+        ("stopped", "current"),
+        ("started", "current"),
+        ("current", "treated"),
+    }

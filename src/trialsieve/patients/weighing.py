@@ -1,0 +1,108 @@
+"""What facts mean beside each other: which is newer, and which one narrows another."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.patients.facts import (
+    Blanket,
+    Condition,
+    Fact,
+    Measurement,
+    Scope,
+    Status,
+    Treatment,
+    Use,
+)
+from trialsieve.patients.notes.reader import Findings
+
+OUTDATED = timedelta(365)
+"""A document this much older than the newest entry no longer tells how things stand."""
+_UNDATED_AGE = timedelta(30)
+_THEN = {Use.CURRENT: Use.PRIOR, Use.PRIOR: Use.PRIOR}
+
+Some = TypeVar("Some", bound=Fact)
+
+
+def outdated(found: Findings) -> Findings:
+    """What an old document affirms becomes history, and what it denies may have changed."""
+    facts: list[Fact] = []
+    for fact in found.facts:
+        past = replace(fact.context, past=True)
+        if isinstance(fact, Treatment):
+            facts.append(replace(fact, use=_THEN.get(fact.use, Use.MENTIONED), context=past))
+        elif isinstance(fact, Condition):
+            facts += [] if fact.context.negated else [replace(fact, context=past, activity=None)]
+        elif not (
+            isinstance(fact, Blanket)
+            or (
+                isinstance(fact, Status)
+                and fact.topic in ("pregnancy", "breastfeeding", "contraception")
+            )
+        ):
+            facts.append(fact)
+    return Findings(facts, [replace(p, past=True) for p in found.passages], found.deceased)
+
+
+def reconciled(
+    conditions: tuple[Condition, ...], blankets: tuple[Blanket, ...]
+) -> tuple[tuple[Condition, ...], tuple[Blanket, ...]]:
+    """ "No cancer history", in a note on lung cancer, means no other cancer."""
+    affirmed = {c.concept for c in conditions if c.context.affirmed and c.kind is Kind.CONDITION}
+    broader = frozenset().union(*map(vocabulary().ancestors, affirmed))
+    kept, closed = [], list(blankets)
+    for fact in conditions:
+        denied = fact.context.negated and not fact.context.other_person and not fact.entered
+        if (
+            denied
+            and fact.concept in broader
+            and fact.concept not in affirmed
+            and not fact.activity
+            and not fact.severity
+        ):
+            closed.append(
+                Blanket(
+                    scope=Scope.CONDITIONS,
+                    concept=fact.concept,
+                    evidence=fact.evidence,
+                    start=fact.start,
+                    end=fact.end,
+                    context=fact.context,
+                    section=fact.section,
+                    recorded=fact.recorded,
+                )
+            )
+        else:
+            kept.append(fact)
+    return tuple(kept), tuple(closed)
+
+
+def own_statuses(statuses: tuple[Status, ...], cannot_bear: bool) -> list[Status]:
+    """In an infant's note, the pregnancy and the breastfeeding are the mother's."""
+    topics_stated = {status.topic for status in statuses if status.use is not Use.MENTIONED}
+    return [
+        status
+        for status in statuses
+        if not (cannot_bear and status.topic in ("pregnancy", "breastfeeding", "menopause"))
+        and (status.use is not Use.MENTIONED or status.topic not in topics_stated)
+    ]
+
+
+def oldest_first(facts: Sequence[Some], as_of: date) -> tuple[Some, ...]:
+    """An undated result is as new as its document, but yields to one dated in the month before."""
+    last_dated: dict[tuple[object, ...], date] = {}
+    ranks = []
+    for fact in facts:
+        series = fact.recorded, getattr(fact, "measure", "")
+        if fact.began:
+            day = last_dated[series] = fact.began.latest
+        else:
+            written = fact.recorded.latest if fact.recorded else as_of
+            lag = timedelta(0) if fact.recorded else _UNDATED_AGE
+            day = max(written - lag, last_dated.get(series, date.min))
+        superseded = isinstance(fact, Measurement) and fact.earlier
+        ranks.append((fact.entered, not superseded, date.min if fact.entered else day, fact.start))
+    return tuple(facts[index] for index in sorted(range(len(facts)), key=ranks.__getitem__))
