@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -53,13 +54,13 @@ def read_trialgpt_record(given: object) -> Trial:
     )
 
 
-def read_ir_datasets(documents: Iterable[object]) -> Iterator[Trial]:
+def read_ir_datasets(documents: Iterable[NamedTuple]) -> Iterator[Trial]:
     """From `ir_datasets.load("clinicaltrials/2021").docs_iter()`."""
-    return map(read_ir_datasets_record, documents)
+    return (read_ir_datasets_record(document._asdict()) for document in documents)
 
 
 def read_ir_datasets_record(given: object) -> Trial:
-    record = msgspec.convert(given, _IrDatasetsRecord, from_attributes=True)
+    record = msgspec.convert(given, _IrDatasetsRecord)
     return Trial(
         id=fields.parse_id(record.doc_id),
         title=record.title.strip(),

@@ -21,7 +21,7 @@ _LIST_NAMES = ("studies", "protocols", "trials")
 _STUDY_START = re.compile(r'\{\s*"protocolSection"\s*:')
 
 
-class NotATrialError(ValueError):
+class _NotATrialError(ValueError):
     """Well-formed, but about something else."""
 
 
@@ -42,7 +42,7 @@ def json_entries(text: str, name: str) -> list[tuple[str, str]]:
     except (msgspec.ValidationError, RecursionError):
         return [(name, text)]
     except msgspec.DecodeError:
-        pieces = _salvage(text)
+        pieces = _leniently(text) or _salvage(text)
     else:
         lists = [page] if isinstance(page, list) else msgspec.structs.astuple(page)
         if all(items is None for items in lists):
@@ -75,10 +75,20 @@ def _numbered(entries: list[Item], name: str) -> Iterator[tuple[str, Item]]:
         yield f"{name}, record {number}" if len(entries) > 1 else name, entry
 
 
+def is_other_data(entry: object) -> bool:
+    if isinstance(entry, str) and _STUDY_START.match(entry):
+        return False
+    try:
+        read_entry(entry)
+    except ValueError as fault:
+        return isinstance(fault, _NotATrialError)
+    return False
+
+
 def _decode(text: str) -> object:
     try:
         # Numbers stay as written: the protocols 24.10 and 24.1 are not the same.
-        return json.loads(text, parse_float=str, strict=False)
+        return json.loads(text, parse_float=str, parse_constant=lambda _: None, strict=False)
     except json.JSONDecodeError as fault:
         where = f"line {fault.lineno}, column {fault.colno}"
         raise ValueError(f"is not valid JSON, or is cut short ({where})") from None
@@ -93,7 +103,7 @@ def _read_fields(entry: dict[str, object]) -> Trial:
         return read_ir_datasets_record(entry)
     if has_criteria_field(entry) or {"id", "title", "conditions"} <= set(map(field_named, entry)):
         return read_protocol(entry)
-    raise NotATrialError(
+    raise _NotATrialError(
         "is not a trial: a registry study has 'protocolSection', "
         "and a local protocol has 'criteria' or 'inclusion'"
     )
@@ -117,6 +127,14 @@ def _without_nulls(value: object) -> object:
     if isinstance(value, list):
         return [_without_nulls(item) for item in value if item is not None]
     return value
+
+
+def _leniently(text: str) -> list[str]:
+    """Some programs write NaN, or a raw line break in a string, which strict JSON forbids."""
+    try:
+        return list(map(json.dumps, _listed(_decode(text))))
+    except (ValueError, RecursionError):
+        return []
 
 
 def _salvage(text: str) -> list[str]:

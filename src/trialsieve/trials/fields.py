@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Literal, cast
@@ -17,7 +18,7 @@ _SEXES: dict[str, Literal["female", "male"]] = {"female": "female", "male": "mal
 
 
 def snake_case(text: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
 def parse_id(text: str) -> str:
@@ -88,4 +89,4 @@ def join_criteria(inclusion: str, exclusion: str, both: str = "") -> str:
 
 def dedent(criteria: str) -> str:
     """The legacy XML's text blocks have a margin; indentation beyond it carries the nesting."""
-    return textwrap.dedent(criteria.replace("\r", "")).strip("\n").rstrip()
+    return textwrap.dedent("\n".join(map(str.rstrip, criteria.split("\n")))).strip("\n")

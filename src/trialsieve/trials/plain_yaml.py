@@ -13,6 +13,8 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def load_documents(text: str, name: str) -> list[object]:
+    # YAML forbids what editors and word processors put in place of spaces.
+    text = text.replace("\xa0", " ").expandtabs(2)
     try:
         _check_size(yaml.parse(text, _LOADER), name)
         nodes = yaml.compose_all(text, _LOADER)
@@ -21,7 +23,7 @@ def load_documents(text: str, name: str) -> list[object]:
         mark = getattr(fault, "problem_mark", None)
         raise InputError(
             f"{name}, line {mark.line + 1}" if mark else name,
-            "is not valid YAML: indent with spaces, and put quotation marks round "
+            "is not valid YAML: check the indentation, and put quotation marks round "
             "a value that has ': ' or starts with a symbol",
         ) from None
 

@@ -5,9 +5,9 @@ import re
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
 from trialsieve.common.tables import read_table
-from trialsieve.trials.protocols import FIELD_NAMES, field_named
+from trialsieve.trials.protocols import FIELD_NAMES, ID_FIELDS, field_named
 
-_ID_COLUMNS = [name for name, field in FIELD_NAMES.items() if field == "id"]
+_ID_COLUMNS = [name for name, field in FIELD_NAMES.items() if field in ID_FIELDS]
 _STUDY_PAGE = re.compile(r"(?i)clinicaltrials\.gov/\S{0,20}(NCT\d{8})")
 
 
@@ -20,7 +20,7 @@ def read_portfolio(source: Source) -> frozenset[str]:
             raise
         cells = re.split(r"[,;\t\n]", re.sub(r"(?m)(?:^|\s)#.*", "", source.read_text()))
     else:
-        columns = [at for at, name in enumerate(table.header) if field_named(name) == "id"]
+        columns = [at for at, name in enumerate(table.header) if field_named(name) in ID_FIELDS]
         cells = [row[at] for row in table.rows() for at in columns]
     ids = frozenset(name for cell in cells for name in _ids(cell.strip(" \"'[]-*\xa0")))
     if not ids:

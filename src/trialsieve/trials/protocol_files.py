@@ -9,8 +9,10 @@ from trialsieve.common.files import Source
 from trialsieve.common.tables import Row, Table, read_table
 from trialsieve.trials import typed
 from trialsieve.trials.protocols import (
+    CRITERIA_FIELDS,
     DATE_FIELDS,
     FIELD_NAMES,
+    ID_FIELDS,
     SITE_FIELDS,
     field_named,
     has_criteria_field,
@@ -20,12 +22,13 @@ from trialsieve.trials.protocols import (
 Entry = tuple[str, object]
 """Where a record is, for error messages, and its fields."""
 
-_LABELLED = re.compile(r"[-#* \t]*([^:：]{1,40})[:：][* \t]*(.*)")
+_LABELLED = re.compile(r"[#* \t]{0,9}(\w[^:：]{0,40})[:：][* \t]*(.*)")
 _CRITERIA_HEADING = re.compile(
-    r"(?im)^[\W\d]{0,12}(?:(?:key|main|major) )?"
-    r"(?:(?:in|ex)clusions?|eligibility|criteria)(?: criteria)?[* \t]*(?:[:：]|$)"
+    r"(?im)^(?:[^\w\n]|\d){0,12}(?:(?:key|main|major) )?"
+    r"(?:(?:in|ex)clusion criteria\b.{0,60}?|(?:in|ex)clusions?|eligibility(?: criteria)?|criteria)"
+    r"[* \t]{0,9}(?:[:：]|$)"
 )
-_ONE_LINE_FIELDS = frozenset(FIELD_NAMES.values()) - {"summary", "description", "title"}
+_PROSE_FIELDS = ("summary", "description")
 
 
 def looks_like_protocol(text: str) -> bool:
@@ -36,34 +39,42 @@ def looks_like_protocol(text: str) -> bool:
 def text_fields(text: str, name: str) -> dict[str, str]:
     """Lines of `Field: value`, then the criteria. The file's name stands in for a missing ID."""
     heading = _CRITERIA_HEADING.search(text)
-    if not heading:
-        return {"id": PurePosixPath(name).stem, "criteria": text}
+    start = heading.start() if heading else len(text)
+    found, loose = _header(text[:start], name)
+    criteria = text[start:]
+    if not heading or "exclusion" in heading[0].lower():
+        criteria = "\n".join([*loose, criteria])  # What comes first is the inclusion criteria.
+    elif loose:
+        found.setdefault("title", loose[:1])
+        found.setdefault("description", []).extend(loose)
+    values = {field: "\n".join(line.strip("-#*• \t") for line in found[field]) for field in found}
+    return {"id": values.get("nct_id") or PurePosixPath(name).stem, **values, "criteria": criteria}
+
+
+def _header(text: str, name: str) -> tuple[dict[str, list[str]], list[str]]:
+    """The lines of each field, and those that belong to none."""
     found: dict[str, list[str]] = {}
     loose: list[str] = []
     current = loose
-    for line in text[: heading.start()].splitlines():
+    for line in text.splitlines():
         labelled = _LABELLED.fullmatch(line)
         if labelled and (field := field_named(labelled[1])):
             if field in found:
                 raise InputError(name, f"has the field '{field}' twice")
             found[field] = [labelled[2]]
-            wraps = field not in _ONE_LINE_FIELDS or not labelled[2].strip()
+            wraps = field in _PROSE_FIELDS or not labelled[2].strip()
             current = found[field] if wraps else loose
         elif line.strip():
-            (loose if labelled else current).append(line.strip("-#*• \t"))
+            (loose if labelled else current).append(line)
         else:
             current = loose
-    if loose and "title" not in found:
-        found["title"] = [loose.pop(0)]
-    found.setdefault("description", []).extend(loose)
-    values = {field: "\n".join(lines) for field, lines in found.items()}
-    return {"id": PurePosixPath(name).stem, **values, "criteria": text[heading.start() :]}
+    return found, loose
 
 
 def sheet_entries(source: Source, on_error: OnError) -> Iterator[Entry]:
     """A protocol to a row. Further rows with its ID add sites."""
     try:
-        table = read_table(source, ["id", "title", "inclusion", "exclusion", *FIELD_NAMES])
+        table = read_table(source, FIELD_NAMES)
         if not has_criteria_field(table.header):
             raise InputError(source.name, "has no column named criteria, inclusion or exclusion")
     except InputError:
@@ -73,7 +84,10 @@ def sheet_entries(source: Source, on_error: OnError) -> Iterator[Entry]:
     columns = _columns(table)
     groups: dict[str, list[Row]] = {}
     for row in table.rows():
-        groups.setdefault(row[columns["id"]] or row.place, []).append(row)
+        names = (row[columns[field]] for field in sorted(ID_FIELDS & columns.keys()))
+        groups.setdefault(next(filter(None, names), row.place), []).append(row)
+    if not groups and source.named_by_user:
+        raise InputError(source.name, "has no rows below its header")
     for rows in groups.values():
         try:
             yield rows[0].place, _merged(rows, columns)
@@ -89,9 +103,11 @@ def _columns(table: Table) -> dict[str, int]:
             raise InputError(table.name, f"has two columns for '{field}'")
     for name in table.header:
         meant = None if field_named(name) else likely_meant(name)
-        if meant and meant not in columns:
-            raise InputError(table.name, f"column {name[:40]!r} is not known: rename it '{meant}'")
-    if "id" not in columns:
+        if meant and (meant in CRITERIA_FIELDS or meant not in columns):
+            raise InputError(
+                table.name, f"column {name[:40]!r} is not known: put it under '{meant}'"
+            )
+    if not ID_FIELDS & columns.keys():
         raise InputError(table.name, "has no column named id")
     return columns
 
@@ -113,4 +129,4 @@ def _merged(rows: list[Row], columns: dict[str, int]) -> dict[str, object]:
         else:
             renamed = {"sites": "name", "site_status": "status"}
             sites.append({renamed.get(field, field): value for field, value in site.items()})
-    return protocol | {"sites": sites}
+    return {"criteria": "", **protocol, "sites": sites}

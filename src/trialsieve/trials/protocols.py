@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from itertools import islice
 from typing import TypeVar
 
 from trialsieve.common.tables import column_key
@@ -36,10 +37,10 @@ _PLACE = _names(
 _SITE = _names(name="site facility", status="") | _PLACE | _CONTACT
 FIELD_NAMES = (
     _names(
-        id="protocol_id protocol_number protocol_no study_id study_number trial_id nct_id "
-        "nct_number",
+        id="protocol protocol_id protocol_number protocol_no study_id study_number trial_id",
+        nct_id="nct nct_no nct_number",
         title="name brief_title short_title study_title protocol_title",
-        criteria="eligibility eligibility_criteria",
+        criteria="eligibility eligibility_criteria inclusion_exclusion_criteria",
         inclusion="inclusions inclusion_criteria key_inclusion_criteria",
         exclusion="exclusions exclusion_criteria key_exclusion_criteria",
         conditions="condition disease diseases diagnosis indication",
@@ -48,8 +49,9 @@ FIELD_NAMES = (
         description="detailed_description",
         keywords="keyword",
         interventions="intervention drug drugs treatment treatments",
-        minimum_age="min_age age_min",
-        maximum_age="max_age age_max",
+        ages="age age_range age_years",
+        minimum_age="min_age age_min min_age_years minimum_age_years",
+        maximum_age="max_age age_max max_age_years maximum_age_years",
         sex="gender",
         healthy_volunteers="",
         study_type="type",
@@ -67,8 +69,9 @@ FIELD_NAMES = (
     | _CONTACT
 )
 SITE_FIELDS = frozenset({"sites", "site_status", *_PLACE.values(), *_CONTACT.values()})
+ID_FIELDS = frozenset({"id", "nct_id"})
 DATE_FIELDS = frozenset({"start_date", "completion_date", "updated"})
-_CRITERIA_FIELDS = ("inclusion", "exclusion", "criteria")
+CRITERIA_FIELDS = ("inclusion", "exclusion", "criteria")
 
 
 def field_named(name: str, names: Mapping[str, str] = FIELD_NAMES) -> str | None:
@@ -80,12 +83,16 @@ def field_named(name: str, names: Mapping[str, str] = FIELD_NAMES) -> str | None
 
 def likely_meant(name: str, names: Mapping[str, str] = FIELD_NAMES) -> str | None:
     key = column_key(name)
-    close = get_close_matches(key[:40], names, n=1, cutoff=0.8)
-    return names[close[0]] if close else next((f for f in _CRITERIA_FIELDS if f in key), None)
+    if close := get_close_matches(key[:40], names, n=1, cutoff=0.85):
+        return names[close[0]]
+    words = [word.removesuffix("s") for word in key.split("_")]
+    return next((names.get(word) for word in (*CRITERIA_FIELDS, "age") if word in words), None)
 
 
 def has_criteria_field(names: Iterable[str]) -> bool:
-    return any(field_named(name) in _CRITERIA_FIELDS for name in names)
+    """A misspelt one counts, so that the slip is reported and the file is not passed over."""
+    known = {name: field for name, field in FIELD_NAMES.items() if field in CRITERIA_FIELDS}
+    return any(field_named(name, known) or likely_meant(name, known) for name in islice(names, 200))
 
 
 class _Fields:
@@ -135,11 +142,12 @@ class _Fields:
 def read_protocol(given: object) -> Trial:
     """Raises ValueError, naming the field at fault."""
     protocol = _Fields(given, FIELD_NAMES)
+    youngest, oldest = protocol.parsed("ages", typed.ages) or (None, None)
     trial = Trial(
-        id=fields.parse_id(protocol.line("id")),
+        id=fields.parse_id(protocol.line("id") or protocol.line("nct_id")),
         title=protocol.line("title") or protocol.line("official_title"),
         criteria=fields.join_criteria(
-            *(_outline(protocol.values.get(field, ""), field) for field in _CRITERIA_FIELDS)
+            *(_outline(protocol.values.get(field, ""), field) for field in CRITERIA_FIELDS)
         ),
         official_title=protocol.line("official_title"),
         summary=fields.unwrap(protocol.text("summary")),
@@ -147,8 +155,8 @@ def read_protocol(given: object) -> Trial:
         conditions=protocol.texts("conditions"),
         keywords=protocol.texts("keywords"),
         interventions=tuple(map(Intervention, protocol.texts("interventions"))),
-        minimum_age=protocol.parsed("minimum_age", typed.age),
-        maximum_age=protocol.parsed("maximum_age", typed.age),
+        minimum_age=protocol.parsed("minimum_age", typed.age) or youngest,
+        maximum_age=protocol.parsed("maximum_age", typed.age) or oldest,
         sex=protocol.parsed("sex", typed.sex),
         healthy_volunteers=protocol.parsed("healthy_volunteers", typed.yes_or_no),
         study_type=protocol.parsed("study_type", typed.study_type),

@@ -1,7 +1,7 @@
 """Finding trial records in users' files. Finding is cheap, so that workers can do the parsing."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -10,7 +10,7 @@ from trialsieve.common.errors import InputError, OnError, stop
 from trialsieve.common.files import Source, decode_text, find_sources
 from trialsieve.common.tables import TABLE_SUFFIXES, text_lines
 from trialsieve.common.xml import parse_xml
-from trialsieve.trials.documents import NotATrialError, json_entries, read_entry, yaml_entries
+from trialsieve.trials.documents import is_other_data, json_entries, read_entry, yaml_entries
 from trialsieve.trials.legacy_xml import read_legacy_study
 from trialsieve.trials.model import Trial
 from trialsieve.trials.protocol_files import Entry, looks_like_protocol, sheet_entries, text_fields
@@ -20,6 +20,7 @@ _YAML = (".yaml", ".yml")
 _TEXT = (".txt", ".md", ".text", "")
 _SUFFIXES = (".xml", ".json", *_YAML, *_TEXT, *TABLE_SUFFIXES)
 _LARGE_PAGE_BYTES = 2**20
+_RECORDS_SAMPLED = 20
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -59,13 +60,13 @@ def find_records(paths: Iterable[Path | str], on_error: OnError = stop) -> Itera
 def records_of(source: Source, on_error: OnError = stop) -> Iterator[Record]:
     try:
         if source.suffix in _JSON_LINES:
-            yield from _lines(source)
+            yield from _unless_other_data(_lines(source), source)
         elif source.suffix in _SUFFIXES:
             record = Record(
                 str(source.path), source.suffix, source.read_bytes(), source.named_by_user
             )
             is_large = record.suffix == ".json" and len(record.content) > _LARGE_PAGE_BYTES
-            yield from _studies(record) if is_large else [record]
+            yield from _unless_other_data(_studies(record), source) if is_large else [record]
         elif source.named_by_user:
             kinds = "XML, JSON, JSON Lines, YAML, text, CSV or XLSX"
             raise InputError(source.name, f"is not a kind of file that holds trials: use {kinds}")
@@ -78,21 +79,34 @@ def parse_record(record: Record, on_error: OnError = stop) -> Iterator[Trial]:
         if record.suffix == ".xml":
             yield from _legacy_studies(record)
         else:
-            yield from _read_entries(_entries(record, on_error), record.named_by_user, on_error)
+            entries = list(_entries(record, on_error))
+            sample = (entry for _, entry in entries[:_RECORDS_SAMPLED])
+            if record.named_by_user or not all(map(is_other_data, sample)):
+                yield from _read_entries(entries, on_error)
     except InputError as error:
         on_error(error)
+
+
+def _unless_other_data(records: Iterator[Record], source: Source) -> Iterator[Record]:
+    """A file's first records show if it holds trials. If it does, no record goes unreported."""
+    first = list(islice(records, _RECORDS_SAMPLED))
+    entries = (entry for record in first for _, entry in json_entries(_text(record), ""))
+    if not all(map(is_other_data, entries)):
+        yield from chain(first, records)
+    elif source.named_by_user:
+        raise InputError(source.name, "holds no trials")
 
 
 def _lines(source: Source) -> Iterator[Record]:
     for number, line in enumerate(text_lines(source), 1):
         if line.strip():
-            yield Record(f"{source.name}, line {number}", ".json", line, source.named_by_user)
+            yield Record(f"{source.name}, line {number}", ".json", line)
 
 
 def _studies(page: Record) -> Iterator[Record]:
     """A large page in pieces, to share among the workers."""
     for place, study in json_entries(_text(page), page.name):
-        yield Record(place, ".json", study, page.named_by_user)
+        yield Record(place, ".json", study)
 
 
 def _text(record: Record) -> str:
@@ -128,7 +142,7 @@ def _entries(record: Record, on_error: OnError) -> Iterable[Entry]:
     return [(record.name, text_fields(text, record.name))]
 
 
-def _read_entries(entries: Iterable[Entry], named: bool, on_error: OnError) -> Iterator[Trial]:
+def _read_entries(entries: Iterable[Entry], on_error: OnError) -> Iterator[Trial]:
     local_ids: set[str] = set()
     for place, entry in entries:
         try:
@@ -136,8 +150,7 @@ def _read_entries(entries: Iterable[Entry], named: bool, on_error: OnError) -> I
             if trial.id in local_ids:
                 raise ValueError(f"repeats the ID {trial.id}")
         except ValueError as fault:
-            if named or not isinstance(fault, NotATrialError):
-                on_error(InputError(place, str(fault)))
+            on_error(InputError(place, str(fault)))
             continue
         if trial.local:
             local_ids.add(trial.id)
@@ -147,7 +160,7 @@ def _read_entries(entries: Iterable[Entry], named: bool, on_error: OnError) -> I
 def _any_trials(record: Record) -> Iterator[Trial]:
     if record.suffix not in _TEXT:
         return parse_record(record)
-    return _read_entries([(record.name, text_fields(_text(record), record.name))], True, stop)
+    return _read_entries([(record.name, text_fields(_text(record), record.name))], stop)
 
 
 def _is_new_text(record: Record, ids: dict[str, str], on_error: OnError) -> bool:

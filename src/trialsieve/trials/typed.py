@@ -4,16 +4,19 @@ import re
 from datetime import date
 from typing import Literal, TypeVar
 
+from trialsieve.common.errors import InputError
+from trialsieve.common.tables import Row, Table
 from trialsieve.trials.fields import parse_date, snake_case
 from trialsieve.trials.model import AgeBound, AgeUnit, Phase, Status, StudyType
 
 Value = TypeVar("Value")
 
 _NOTHING = frozenset(
-    {"", "-", "–", "—", "~", "n/a", "#n/a", "na", "none", "null", "not applicable"}
+    {"", "-", "–", "—", "~", "n/a", "#n/a", "na", "nan", "none", "null", "not applicable"}
 )
 _NO_BOUND = frozenset({"any", "no_limit", "no_maximum", "no_minimum", "no_upper_limit"})
 _AGE = re.compile(r"(?:[≥≤]|[<>]=)? ?(\d{1,4}(?:[.,]\d+)?) ?\+? ?([a-z]*)\.?(?: old)?\+?")
+_AGE_RANGE = re.compile(r"(\d[^-–]{0,15}?) ?(?:[-–]|to) ?(\d.{0,20})")
 _AGE_UNITS: dict[AgeUnit, str] = {
     "year": "y yr yrs year years",
     "month": "mo mos mth mths month months",
@@ -91,10 +94,28 @@ def age(text: str) -> AgeBound | None:
     raise _unclear(text, "an age", "the first or last age admitted, such as 18 or 6 months")
 
 
-def day(text: str) -> date:
-    if found := parse_date(re.sub(r"[T ]\d\d:.*", "", text)):
-        return found
-    raise _unclear(text, "a date", "YYYY-MM-DD")
+def ages(text: str) -> tuple[AgeBound | None, AgeBound | None]:
+    """From `18-65`, `6 months to 2 years`, `18+` or `up to 17`."""
+    text = " ".join(text.lower().split())
+    if found := _AGE_RANGE.fullmatch(text):
+        youngest, oldest = age(found[1]), age(found[2])
+        if youngest and oldest and found[1][-1].isdigit():
+            youngest = AgeBound(youngest.value, oldest.unit)
+        return youngest, oldest
+    if text.startswith(("≤", "<=", "up to ")):
+        return None, age(text.removeprefix("up to "))
+    bound = re.sub(r" (?:and|or) (?:over|older|above)$", "+", text)
+    if bound.startswith(("≥", ">=")) or "+" in bound:
+        return age(bound), None
+    raise _unclear(text, "a range of ages", "18-65, 18+ or up to 17")
+
+
+def day(text: str) -> date | None:
+    """By the rules for a spreadsheet's cell, which refuse 01/02/2026 as it may be either."""
+    try:
+        return parse_date(text) or Row(Table("", ["date"], lambda: iter(())), 1, [text]).date(0)
+    except InputError:
+        raise _unclear(text, "a date that has one meaning", "YYYY-MM-DD") from None
 
 
 def degrees(text: str, limit: int) -> float:
