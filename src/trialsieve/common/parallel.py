@@ -27,4 +27,5 @@ def map_in_parallel(
 
     # max_nbytes=None keeps joblib from passing arrays through temporary files.
     pool = Parallel(workers or -1, return_as="generator", batch_size=1, max_nbytes=None)
-    return iter(pool(delayed(work)(item) for item in chain(head, stream)))
+    results: Iterator[Result] = pool(delayed(work)(item) for item in chain(head, stream))
+    return results

@@ -84,7 +84,7 @@ def open_store(folder: Path, kind: str) -> tuple[Manifest, Collection]:
 
 @contextmanager
 def write_store(folder: Path, kind: str) -> Iterator["StoreWriter"]:
-    """The only writer of a store, which is made if it is not there. Nothing counts until `commit`."""
+    """The only writer of a store, new or old. Nothing counts until `commit`."""
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ def terms_of_keys(keys: Iterable[str]) -> Terms:
 def terms_of_text(text: str) -> Terms:
     """In order, with repeats."""
     terms = np.fromiter(map(term_of_word, WORD.findall(text.lower())), np.uint64)
-    return terms[terms != _STOP]
+    return terms.compress(terms != _STOP)
 
 
 def pairs_of(terms: Terms) -> Terms:

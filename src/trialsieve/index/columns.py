@@ -1,0 +1,18 @@
+"""What is stored of each trial for filtering and ranking, and how it is coded."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TypeVar
+
+Member = TypeVar("Member", bound=StrEnum)
+
+SEX_CODES = {None: 0, "female": 1, "male": 2}
+
+
+def bits(members: Iterable[Member]) -> int:
+    """A set of one enumeration's members as a bit mask. New members must be added last."""
+    return sum(1 << list(type(member)).index(member) for member in set(members))
+
+
+def members(kind: type[Member], mask: int) -> tuple[Member, ...]:
+    return tuple(member for place, member in enumerate(kind) if mask >> place & 1)

@@ -1,0 +1,81 @@
+"""Reading an index of trials."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from trialsieve.common.errors import TrialsieveError
+from trialsieve.index.analysis import analyse, analysis_version
+from trialsieve.index.records import unpack_trial
+from trialsieve.index.writer import ANALYSIS_NOTE, KIND, update_index
+from trialsieve.search.collection import Collection
+from trialsieve.search.segment import Rows
+from trialsieve.search.store import damaged, has_store, open_store
+from trialsieve.trials.model import Trial
+
+REGISTRY_DATE_NOTE = "registry_date"
+
+
+class NoIndexError(TrialsieveError):
+    pass
+
+
+class TrialStore:
+    """A snapshot. An update does not disturb it; open the folder again to see the update."""
+
+    def __init__(
+        self, collection: Collection, notes: Mapping[str, str], folder: Path | None = None
+    ) -> None:
+        self.collection = collection
+        self.notes = notes
+        self.folder = folder
+
+    @classmethod
+    def open(cls, folder: Path) -> "TrialStore":
+        if not has_store(folder):
+            raise NoIndexError(
+                f"there is no index in {folder}: run 'trialsieve sync' to fetch the open trials, "
+                "or 'trialsieve index SOURCE' to add your own files"
+            )
+        manifest, collection = open_store(folder, KIND)
+        if manifest.notes.get(ANALYSIS_NOTE) != analysis_version():
+            # Made by another release: its trials are kept, and analysed again.
+            update_index(folder)
+            manifest, collection = open_store(folder, KIND)
+        return cls(collection, manifest.notes, folder)
+
+    @classmethod
+    def in_memory(cls, trials: Iterable[Trial]) -> "TrialStore":
+        distinct = {trial.id: trial for trial in trials}
+        return cls(Collection.in_memory(list(map(analyse, distinct.values()))), {})
+
+    def number_of(self, trial_id: str) -> int:
+        for spelling in (trial_id, trial_id.strip().upper()):
+            if (number := self.collection.find(spelling)) is not None:
+                return number
+        raise TrialsieveError(f"the index has no trial {trial_id}")
+
+    def numbers_among(self, trial_ids: Iterable[str]) -> Rows:
+        """In ascending order. IDs that the index lacks are passed over."""
+        wanted = np.isin(self.collection.ids, [name.encode() for name in trial_ids])
+        return np.flatnonzero(wanted & self.collection.live)
+
+    def trial(self, number: int) -> Trial:
+        try:
+            return unpack_trial(self.collection.blob("trial", number))
+        except ValueError:
+            raise damaged(self.folder or "memory") from None
+
+    def rules(self, number: int) -> bytes:
+        return self.collection.blob("rules", number)
+
+    @property
+    def registry_date(self) -> date | None:
+        """The date of the last sync's data, or else of the newest registry record."""
+        if synced := self.notes.get(REGISTRY_DATE_NOTE):
+            return date.fromisoformat(synced)
+        registry = self.collection.live & (self.collection.column("local") == 0)
+        newest = int(self.collection.column("precedence")[registry].max(initial=0))
+        return date.fromordinal(newest) if newest else None

@@ -1,0 +1,61 @@
+"""The index as programs use it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from trialsieve.common.paths import index_folder
+from trialsieve.index.reader import TrialStore
+from trialsieve.matching.filters import Filters
+from trialsieve.matching.pipeline import Settings, match
+from trialsieve.matching.results import Matches, Problem
+from trialsieve.patients.model import Patient
+from trialsieve.trials.model import Trial
+
+_NO_FILTERS = Filters()
+_DEFAULT_SETTINGS = Settings()
+
+
+class Index:
+    """A snapshot of the trials, which any number of threads may search at once."""
+
+    def __init__(self, store: TrialStore) -> None:
+        self.store = store
+
+    @classmethod
+    def open(cls, path: Path | str | None = None) -> "Index":
+        """Without a path, the index in the user's data folder."""
+        return cls(TrialStore.open(index_folder(path)))
+
+    @classmethod
+    def of_trials(cls, trials: Iterable[Trial]) -> "Index":
+        """An index of a few trials that is held in memory alone."""
+        return cls(TrialStore.in_memory(trials))
+
+    def __len__(self) -> int:
+        return len(self.store.collection)
+
+    def __contains__(self, trial_id: str) -> bool:
+        return self.store.collection.find(trial_id) is not None
+
+    def trial(self, trial_id: str) -> Trial:
+        return self.store.trial(self.store.number_of(trial_id))
+
+    def match(
+        self,
+        patient: Patient,
+        top: int = 20,
+        any_status: bool = False,
+        *,
+        filters: Filters = _NO_FILTERS,
+        problems: Sequence[str | Problem] = (),
+        whole_ranking: bool = False,
+        settings: Settings = _DEFAULT_SETTINGS,
+    ) -> Matches:
+        """The best `top` trials, ruled-out ones included.
+
+        Names in `problems` replace the problems found in the record; a `Problem` joins them.
+        Trials that are unrelated to the patient are left out, unless `whole_ranking` is set.
+        """
+        return match(
+            self.store, patient, top, any_status, filters, problems, whole_ranking, settings
+        )

@@ -1,0 +1,60 @@
+"""Choosing the candidates: the queries' lexical, dense and concept scores, fused with weights."""
+
+import numpy as np
+
+from trialsieve.matching.population import outside_bounds
+from trialsieve.matching.queries import Queries, Query, fused
+from trialsieve.matching.settings import Stage
+from trialsieve.patients.model import Patient
+from trialsieve.search.collection import Collection, Mask
+from trialsieve.search.segment import Rows
+from trialsieve.search.terms import Floats
+
+_RECORD_VECTOR = 1.0
+_PROBLEM_VECTOR = 0.6
+_RECORD_WORDS = 0.15
+_PROBLEM_WORDS = 0.15
+_PROBLEM_CONCEPT = 0.25
+_BROADER_CONCEPT = 0.15
+_MARKER = 0.15
+_TREATMENT = 0.05
+_OUTSIDE_BOUNDS = 0.15
+
+
+def retrieve(
+    trials: Collection,
+    patient: Patient,
+    queries: Queries,
+    allowed: Mask,
+    count: int,
+    off: frozenset[Stage],
+) -> tuple[Rows, Floats]:
+    """The best trials' numbers and scores, best first."""
+    scores = np.zeros(len(trials.live), np.float32)
+    if Stage.DENSE not in off:
+        vector = _RECORD_VECTOR * queries.vector
+        for query in queries.problems:
+            vector = vector + _PROBLEM_VECTOR * query.problem.weight * query.vector
+        scores += trials.dot("vector", vector)
+    if sparse := _sparse_queries(queries, off):
+        scores += trials.score(*fused(sparse))
+    if Stage.SCREENING not in off:
+        # Not a filter: such trials stay visible as ruled out, but give way to those that may fit.
+        scores -= _OUTSIDE_BOUNDS * outside_bounds(
+            patient, trials.column("ages"), trials.column("sex")
+        )
+    numbers = trials.best(scores, allowed, count)
+    return numbers, scores[numbers]
+
+
+def _sparse_queries(queries: Queries, off: frozenset[Stage]) -> list[Query]:
+    chosen = []
+    if Stage.LEXICAL not in off:
+        chosen.append(queries.words.scaled(_RECORD_WORDS))
+        chosen += [q.words.scaled(_PROBLEM_WORDS * q.problem.weight) for q in queries.problems]
+    if Stage.CONCEPTS not in off:
+        chosen += [queries.markers.scaled(_MARKER), queries.treatments.scaled(_TREATMENT)]
+        for query in queries.problems:
+            chosen.append(query.narrower.scaled(_PROBLEM_CONCEPT * query.problem.weight))
+            chosen.append(query.broader.scaled(_BROADER_CONCEPT * query.problem.weight))
+    return chosen
