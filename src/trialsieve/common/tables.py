@@ -29,12 +29,15 @@ _MISSING = frozenset(["", "null", "na", "n/a", "nan", "\\n", "#n/a", "none", "-"
 _EXCEL_EPOCH = date(1899, 12, 30)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?:[T ].*)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?: .*)?")
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WITH_MONTH_NAME = re.compile(
-    r"(?i)(?:\d\d?(?:st|nd|rd|th)?[-. ]+[a-z]{3,9}|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?)[-., ]+\d{2,4}(?: .*)?"
+    rf"(?i)(?:{_DAY}[-. ]+[a-z]{{3,9}}|[a-z]{{3,9}}\.? {_DAY})[-., ]+\d{{2,4}}(?: .*)?"
 )
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
+Day = date
+"""Inside `Row`, the name `date` is the method's."""
 Cells = Iterator[tuple[int, list[str]]]
 
 
@@ -111,7 +114,7 @@ class Row:
             if comma is None and mark == ",":
                 raise self._fault(
                     column,
-                    "has a number whose comma may mark thousands or decimals; write it without a comma",
+                    "has a comma that may mark thousands or decimals; write it without",
                 )
             mark = "," if comma else "."
         whole, _, fraction = text.rpartition(mark) if mark and mark in text else (text, "", "")
@@ -127,9 +130,8 @@ class Row:
         if text.lower() in _MISSING:
             return None
         try:
-            if found := _YEAR_FIRST.fullmatch(text):
-                if found[2] or len(text) >= 8:
-                    return date(int(found[1]), int(found[3]), int(found[4]))
+            if (found := _YEAR_FIRST.fullmatch(text)) and (found[2] or len(text) >= 8):
+                return date(int(found[1]), int(found[3]), int(found[4]))
             if found := _YEAR_LAST.fullmatch(text):
                 return self._in_digits(column, found)
             if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
@@ -140,7 +142,7 @@ class Row:
             pass
         raise self._fault(column, "is not a date; write it as YYYY-MM-DD")
 
-    def _in_digits(self, column: str | int, found: re.Match[str]) -> "date":
+    def _in_digits(self, column: str | int, found: re.Match[str]) -> Day:
         first, second = int(found[1]), int(found[3])
         day_first: bool | None = first > 12 or found[2] == "."
         if max(first, second) <= 12 and first != second and not day_first:
@@ -148,7 +150,7 @@ class Row:
             if day_first is None:
                 raise self._fault(
                     column,
-                    "has a date whose day and month may be either way round; write it as YYYY-MM-DD",
+                    "has a date that may be day or month first; write it as YYYY-MM-DD",
                 )
         day, month = (first, second) if day_first and second <= 12 else (second, first)
         return date(_full_year(int(found[4])), month, day)
@@ -229,10 +231,13 @@ def _below(reader: Callable[..., Cells], header_index: int) -> Cells:
 def _text_cells(source: Source, separator: str, *, quoted: bool, strict: bool) -> Cells:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = (line for line in text_lines(source) if not line.startswith("```"))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     # An unclosed quote would swallow the rows below it, and mix patients up.
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, quoting=quoting, strict=strict
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=strict,
     )
     number = 0
     try:
@@ -262,7 +267,7 @@ def _sheets(source: Source) -> list[Callable[..., Cells]]:
 
     def cells(index: int, *, strict: bool) -> Cells:
         sheet = book.worksheets[index]
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state them wrongly.
+        sheet.reset_dimensions()  # Some programs state them wrongly.
         try:
             for number, row in enumerate(sheet.iter_rows(), 1):
                 yield number, [_shown(cell.value, cell.number_format or "") for cell in row]

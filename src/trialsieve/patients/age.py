@@ -35,9 +35,6 @@ class Age(Struct, frozen=True):
         months = _calendar_months(latest, as_of) if earliest == latest else None
         return cls((as_of - latest).days, (as_of - earliest).days + 1, months)
 
-    def later(self, days: int) -> "Age":
-        return Age(max(0, self.low + days), max(1, self.high + days)) if days else self
-
     def in_unit(self, unit: str) -> Amount:
         """For comparing with a bound in years, months, weeks, days, hours or minutes."""
         if self.months is not None and unit in ("year", "month"):
@@ -54,9 +51,8 @@ class Age(Struct, frozen=True):
             unit = "hour"
         else:
             unit = "year" if self.years >= 2 else "month" if self.low >= 60 else "day"
+        unit = "week" if self.high - self.low == 7 and self.years < 1 else unit
         amount = self.in_unit(unit)
-        if unit != "year" and self.high - self.low >= DAYS_IN["year"] - 1:
-            unit, amount = "year", self.in_unit("year")
         low, high = int(amount.low or 0), int((amount.high or 0) - 1e-5)
         shown = f"{low} to {high}" if high > low else str(low)
         return f"{shown} {unit}{'' if shown == '1' else 's'}"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
-from trialsieve.patients.coded import read_coded, render
+from trialsieve.patients.coded import read_coded
 from trialsieve.patients.facts import (
     ENTERED_BY_USER,
     Allergy,
@@ -22,14 +22,15 @@ from trialsieve.patients.facts import (
     TherapyLines,
     Treatment,
 )
-from trialsieve.patients.model import Passage, Patient, Private, Unused
-from trialsieve.patients.notes.demographics import Found, Value
+from trialsieve.patients.model import Passage, Patient, Private, Unused, blank
 from trialsieve.patients.notes.header import Header, birth_interval, read_header
 from trialsieve.patients.notes.lines import count_lines
 from trialsieve.patients.notes.note import Origin
-from trialsieve.patients.notes.private import blank, read_address
+from trialsieve.patients.notes.people import Found, Value
+from trialsieve.patients.notes.private import read_address
 from trialsieve.patients.notes.reader import Findings, read_note
 from trialsieve.patients.record import Entry, EntryKind, Record, Strike
+from trialsieve.patients.rendering import render
 from trialsieve.patients.weighing import (
     OUTDATED,
     Some,
@@ -59,8 +60,9 @@ def assemble(record: Record, as_of: date) -> Patient:
     pieces, unused = _lay_out(record, as_of)
     text = "\n".join(piece.text for piece in pieces)
     documents = [(piece.origin, piece.header) for piece in pieces if piece.header]
-    age, age_evidence = _best(text, [(o, h.age) for o, h in sorted(documents, key=_age_rank)])
-    sex, sex_evidence = _best(text, [(o, h.sex) for o, h in sorted(documents, key=_is_on_file)])
+    ages = [(origin, header.age) for origin, header in sorted(documents, key=_age_rank)]
+    sexes = [(origin, header.sex) for origin, header in sorted(documents, key=_is_on_file)]
+    (age, age_evidence), (sex, sex_evidence) = _best(text, ages), _best(text, sexes)
     private = [
         Private(span.kind, span.start + origin.offset, span.end + origin.offset)
         for origin, header in documents
@@ -196,7 +198,9 @@ def _without(
 ) -> Iterable[Passage]:
     if not dropped:
         return passages
-    kept = blank(text, sorted((span.start, span.end) for span in [*dropped, *private]))
+    kept = blank(
+        text, sorted([(f.start, f.end) for f in dropped] + [(p.start, p.end) for p in private])
+    )
     return (
         Passage(
             " ".join(kept[p.start : p.end].split()), p.start, p.end, p.section, p.past, p.uncertain

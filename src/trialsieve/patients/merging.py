@@ -72,5 +72,5 @@ def _check_same_person(records: Sequence[Record]) -> None:
         if clash := next((what for what, differs in clashes.items() if differs), None):
             raise InputError(
                 record.source,
-                f"gives another {clash} than the files before it, so they were not read as one patient",
+                f"gives another {clash} than the files before it, so none was merged",
             )

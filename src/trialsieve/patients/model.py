@@ -1,6 +1,6 @@
 """A patient, whichever format the record came in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Literal
 
@@ -25,6 +25,7 @@ from trialsieve.patients.facts import (
 __all__ = ["Address", "Age", "Evidence", "Passage", "Patient", "Private", "Sex", "Unused"]
 
 Sex = Literal["female", "male"]
+PrivateKind = Literal["name", "number", "birth_date", "address", "contact"]
 
 
 class Address(Struct, frozen=True, omit_defaults=True):
@@ -39,7 +40,7 @@ class Address(Struct, frozen=True, omit_defaults=True):
 class Private(Struct, frozen=True, gc=False):
     """A stretch of `patient.text` that identifies someone."""
 
-    kind: Literal["name", "number", "birth_date", "address", "contact"]
+    kind: PrivateKind
     start: int
     end: int
 
@@ -133,8 +134,13 @@ class Patient(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def redacted_text(self) -> str:
         """`text` with what identifies anyone masked. Offsets stay the same."""
-        pieces, done = [], 0
-        for span in self.private:
-            pieces += [self.text[done : span.start], "*" * (span.end - span.start)]
-            done = span.end
-        return "".join(pieces) + self.text[done:]
+        return blank(self.text, ((span.start, span.end) for span in self.private), "*")
+
+
+def blank(text: str, spans: Iterable[tuple[int, int]], filler: str = " ") -> str:
+    """The same offsets, with the spans filled over. They must be in order."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], filler * (end - max(start, done))]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]

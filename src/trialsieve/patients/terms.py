@@ -10,11 +10,6 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.common.knowledge import load_table
 from trialsieve.patients.notes.cues import DATA
 
-_SEMANTIC_TAG = re.compile(
-    r" \((?:disorder|finding|procedure|situation|substance|product|organism|qualifier value"
-    r"|regime/therapy|morphologic abnormality|observable entity|physical object|event)\)"
-    r"|American Joint Committee on Cancer "
-)
 _TRANSCRIPT = re.compile(r"\b(?:N[MPCG]_|ENS[TP])[\d.]+(?:\(\w+\))?:")
 _NO_RESULT = re.compile(r"(?i)absent|not detected|negative|no call|not tested|indeterminate")
 
@@ -49,10 +44,6 @@ def observation_wording(codes: Iterable[str]) -> str:
 
 def answer_in_words(code: str) -> str:
     return _answers().get(code, "")
-
-
-def without_tags(label: str) -> str:
-    return " ".join(_SEMANTIC_TAG.sub("", label).split())
 
 
 def variant_in_words(

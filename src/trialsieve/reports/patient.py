@@ -10,9 +10,8 @@ from rich.console import Console
 from rich.table import Table
 
 from trialsieve.common.notice import SCREENING_ONLY
-from trialsieve.patients.facts import Measurement
 from trialsieve.patients.model import Patient
-from trialsieve.reports.patient_facts import FactLine, fact_lines, summary
+from trialsieve.reports.patient_facts import FactLine, current_lines, summary
 
 _QUOTE_WIDTH = 90
 
@@ -25,7 +24,7 @@ def print_patient(console: Console, patient: Patient, *, list_unused: bool = Fal
     table = Table("Fact", "Read as", "When", "Evidence", box=box.SIMPLE_HEAD, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
-    for group, lines in groupby(_current(patient), key=lambda line: line.group):
+    for group, lines in groupby(current_lines(patient), key=lambda line: line.group):
         table.add_row(group, style="bold")
         for line in lines:
             quote = _excerpt(redacted, line)
@@ -50,17 +49,6 @@ def write_patients_json(patients: Iterable[Patient], stream: TextIO) -> None:
         stream.write(separator + msgspec.json.format(msgspec.json.encode(fields)).decode())
         separator = ",\n"
     stream.write("\n]\n")
-
-
-def _current(patient: Patient) -> list[FactLine]:
-    """Each fact once, and of each measure only the value that counts."""
-    latest = {fact.measure: fact for fact in patient.measurements}
-    distinct: dict[tuple[str, ...], FactLine] = {}
-    for line in fact_lines(patient):
-        if not isinstance(line.fact, Measurement) or latest[line.fact.measure] is line.fact:
-            dated = line.when if line.fact.began or line.fact.ended else ""
-            distinct.setdefault((line.group, line.name, line.reading, dated), line)
-    return list(distinct.values())
 
 
 def _excerpt(text: str, line: FactLine) -> str:

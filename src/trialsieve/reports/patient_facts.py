@@ -67,6 +67,17 @@ def fact_lines(patient: Patient) -> Iterator[FactLine]:
         )
 
 
+def current_lines(patient: Patient) -> list[FactLine]:
+    """Each fact once, and of each measure only the value that counts."""
+    latest = {fact.measure: fact for fact in patient.measurements}
+    distinct: dict[tuple[str, ...], FactLine] = {}
+    for line in fact_lines(patient):
+        if not isinstance(line.fact, Measurement) or latest[line.fact.measure] is line.fact:
+            dated = line.when if line.fact.began or line.fact.ended else ""
+            distinct.setdefault((line.group, line.name, line.reading, dated), line)
+    return list(distinct.values())
+
+
 def _describe(fact: Fact) -> tuple[str, str, list[object]]:
     match fact:
         case Condition():

@@ -12,7 +12,7 @@ from trialsieve.matching.results import Match, Matches, Origin, Problem
 from trialsieve.matching.sites import NearestSite
 from trialsieve.patients.model import Evidence, Patient, Sex
 from trialsieve.reports.criteria import reason
-from trialsieve.reports.patient import _current as current_lines
+from trialsieve.reports.patient_facts import current_lines
 from trialsieve.reports.patient_facts import summary
 from trialsieve.trials.model import Contact, Phase, Status, StudyType
 

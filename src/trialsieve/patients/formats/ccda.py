@@ -28,6 +28,8 @@ _PLAN_SECTION = "18776-5"
 _PROSE_SECTIONS = frozenset(
     ["10164-2", "8648-8", "51848-0", "51847-2", "10154-3", "46239-0", "29299-5", "42349-1"]
 )
+# Advance directives, encounters, payers, instructions, goals.
+_ADMINISTRATIVE_SECTIONS = frozenset(["42348-3", "46240-8", "48768-6", "69730-0", "61146-7"])
 _HOURS = {"h": 1, "d": 24}
 
 
@@ -91,6 +93,9 @@ class _Reader:
         code = _get(section, "code", "code")
         if section.find("subject", _NAMESPACES) is not None and code != "10157-6":
             self.builder.skip("section", "it is about someone else", self._source(section))
+            return
+        if code in _ADMINISTRATIVE_SECTIONS:
+            self.builder.skip("section", "it is administrative", self._source(section))
             return
         coded = False
         for element in section.iterfind("entry", _NAMESPACES):

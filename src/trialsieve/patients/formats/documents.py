@@ -136,8 +136,8 @@ def _docx_lines(source: Source) -> Iterator[str]:
             for part in (section.first_page_header, section.header)
             if not part.is_linked_to_previous
         ]
-        for part in [*headers, document]:
-            for block in part.iter_inner_content():
+        for blocks in [*(h.iter_inner_content() for h in headers), document.iter_inner_content()]:
+            for block in blocks:
                 if isinstance(block, Table):  # A merged cell is given once for each column.
                     yield from _table_lines(
                         [

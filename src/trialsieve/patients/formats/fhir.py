@@ -15,7 +15,7 @@ from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
 from trialsieve.common.tables import text_lines
 from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
-from trialsieve.patients.formats.fhir_entries import KINDS, add_resource, describe_person, listed
+from trialsieve.patients.formats.fhir_entries import KINDS, add_resource, describe_person
 from trialsieve.patients.formats.fhir_types import Bundle, Head, Item, Person, Reference, Resource
 from trialsieve.patients.record import Record
 
@@ -184,7 +184,9 @@ class _Scope:
                 head = _decode(found, Head)
             except InputError:
                 continue  # The first scan reported it.
-            subject = head.patient or next(iter(listed(head.subject)), None)
+            subject = head.patient or (
+                head.subject if isinstance(head.subject, Reference) else None
+            )
             is_read = head.resource_type in KINDS
             if not (is_read or subject):
                 continue
@@ -195,7 +197,7 @@ class _Scope:
                 self._add(builder, head, found)
         if strays:
             count_is = "1 resource points" if strays == 1 else f"{strays} resources point"
-            warning = f"{self.name}: {count_is} at a patient who is not in the file, or at more than one; not used"
+            warning = f"{self.name}: {count_is} at a patient who is missing or not unique; not used"
             for builder in builders.values():
                 builder.warnings.append(warning)
                 builder.skip(

@@ -46,9 +46,8 @@ _EVENTS = {
 }
 _SEXES = {"8507": "male", "8532": "female"}
 _OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
-_SUSPECTED = frozenset(["32899", "4033240"])
-"""Condition statuses that mean a preliminary diagnosis."""
-_RESOLVED = "32906"
+# Preliminary diagnosis (in two vocabularies), and resolved condition.
+_CONDITION_STATES = {"32899": State.SUSPECTED, "4033240": State.SUSPECTED, "32906": State.RESOLVED}
 _PART = re.compile(r"(?:part|data)?_?\d.*")
 _ALLERGY = re.compile(r"(?i)allerg")
 _ICD_10 = re.compile(r"[A-Z]\d\d(?:\.?\w{1,4})?")
@@ -211,7 +210,7 @@ class _Database:
                     self._add(builder, row, events)
             if strays:
                 warnings.append(
-                    f"{self.name}: {strays} rows of {name} are of nobody in the person table; not used"
+                    f"{self.name}: {strays} rows of {name} are of an unknown person; not used"
                 )
         for builder in builders.values():
             builder.warnings += warnings
@@ -256,15 +255,7 @@ class _Database:
             return self._result(row, entry)
         if events.kind is EntryKind.CONDITION:
             status = _id(row, "condition_status_concept_id")
-            state = (
-                State.SUSPECTED
-                if status in _SUSPECTED
-                else State.RESOLVED
-                if status == _RESOLVED
-                else State.UNSTATED
-                if entry.ended
-                else State.ACTIVE
-            )
+            state = _CONDITION_STATES.get(status, State.UNSTATED)
             return replace(entry, state=state)
         if events.prefix == "procedure":
             return replace(entry, ended=entry.ended or began)

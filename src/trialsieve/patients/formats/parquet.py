@@ -35,9 +35,9 @@ def _rows(source: Source) -> Cells:
                 if on_disk
                 else io.BytesIO(source.read_bytes())
             )
-            table = database.read_parquet(file)  # type: ignore[call-overload]
+            table = database.read_parquet(file)
             yield 0, table.columns
-            text = table.project("coalesce(COLUMNS(*)::VARCHAR, '')")
+            text = table.select("coalesce(COLUMNS(*)::VARCHAR, '')")
             number = 0
             while batch := text.fetchmany(10_000):
                 for row in batch:

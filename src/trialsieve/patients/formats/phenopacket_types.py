@@ -1,5 +1,7 @@
 """The parts of the Phenopacket schema, version 2, that are read."""
 
+import re
+
 from msgspec import Struct
 
 
@@ -71,7 +73,7 @@ class Quantity(Message, frozen=True):
     @property
     def unit_name(self) -> str:
         system, _, code = self.unit.id.partition(":")
-        return code.replace(".kg-1", "/kg") if system == "UCUM" else self.unit.label
+        return re.sub(r"\.(\w+)-1", r"/\1", code) if system == "UCUM" else self.unit.label
 
 
 class Value(Message, frozen=True):

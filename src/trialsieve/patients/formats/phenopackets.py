@@ -18,6 +18,7 @@ from trialsieve.patients.formats.phenopacket_types import (
     Genomic,
     Measurement,
     Packet,
+    Quantity,
     Term,
     Time,
 )
@@ -119,7 +120,7 @@ class _Reader:
             if diagnosis.disease and all(
                 diagnosis.disease.id != d.term.id for d in packet.diseases
             ):
-                is_open = interpretation.progress_status in ("IN_PROGRESS", "UNSOLVED")
+                is_open = interpretation.progress_status in ("IN_PROGRESS", "UNSOLVED", "COMPLETED")
                 entry = self._entry(EntryKind.CONDITION, diagnosis.disease, place)
                 builder.add(replace(entry, state=State.SUSPECTED if is_open else State.UNSTATED))
             for finding in diagnosis.genomic_interpretations:
@@ -163,13 +164,15 @@ class _Reader:
             if disease.excluded
             else State.RESOLVED
             if disease.resolution
-            else State.ACTIVE
+            else State.UNSTATED
         )
         self.builder.add(
             replace(
                 entry,
                 state=state,
-                detail=_stages([*disease.disease_stage, *disease.clinical_tnm_finding]),
+                detail=", ".join(
+                    t.label for t in (*disease.disease_stage, *disease.clinical_tnm_finding)
+                ),
             )
         )
 
@@ -182,7 +185,7 @@ class _Reader:
             if feature.excluded
             else State.RESOLVED
             if feature.resolution
-            else State.ACTIVE
+            else State.UNSTATED
         )
         detail = ", ".join(term.label for term in [feature.severity, *feature.modifiers] if term)
         self.builder.add(replace(entry, state=state, detail=detail.lower()))
@@ -191,7 +194,7 @@ class _Reader:
         entry = self._entry(
             EntryKind.OBSERVATION, measurement.assay, place, measurement.time_observed
         )
-        typed = [
+        typed: list[tuple[Entry, Quantity | None]] = [
             (replace(entry, text=part.type.label, codes=()), part.quantity)
             for part in measurement.complex_value.typed_quantities
         ]
@@ -302,7 +305,3 @@ class _Reader:
         self.builder.add(
             replace(entry, detail=variant_in_words(gene.symbol, [gene.value_id], changes, ""))
         )
-
-
-def _stages(terms: list[Term]) -> str:
-    return ", ".join(re.sub(r" (?:Stage|TNM) Finding.*", "", term.label) for term in terms)

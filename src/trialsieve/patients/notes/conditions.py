@@ -9,7 +9,7 @@ from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Activity, Blanket, Condition, Scope, Section, Severity
 from trialsieve.patients.notes.cues import Cue, Role, word_set
 from trialsieve.patients.notes.events import Event
-from trialsieve.patients.notes.note import Note, When, concept_named, is_a
+from trialsieve.patients.notes.note import Note, When, concept_named, is_a, starting_in
 
 _BREAKS = word_set(", and or with but ; : ( ) who due from on for")
 _LINKS = word_set(
@@ -24,12 +24,12 @@ _ONLY_BEFORE = word_set("new acute current presents presenting admitted being re
 
 def read_conditions(note: Note, events: Sequence[Event]) -> Iterator[Condition | Blanket]:
     mentions = [mention for event in events for mention in event.mentions]
-    neighbours = zip([None, *mentions], [*mentions[1:], None], strict=False)
+    conditions = [m for event in events if not event.is_treatment for m in event.mentions]
     for event in events:
-        for mention in event.mentions:
-            before, after = next(neighbours)
-            if not event.is_treatment:
-                yield _condition(note, mention, event.when, before, after)
+        for mention in () if event.is_treatment else event.mentions:
+            yield _blanket(note, mention) or _condition(
+                note, mention, event.when, mentions, conditions
+            )
 
 
 def read_denied_systems(note: Note) -> Iterator[Condition]:
@@ -52,28 +52,34 @@ def follows_other(note: Note, first: int) -> bool:
     return bool(others) and _BREAKS.isdisjoint(note.words[others[-1].last : first])
 
 
-def _condition(
-    note: Note, mention: Mention, when: When, before: Mention | None, after: Mention | None
-) -> Condition | Blanket:
+def _blanket(note: Note, mention: Mention) -> Blanket | None:
     context = note.context(mention)
-    if context.negated and not context.other_person:
-        if follows_other(note, mention.first):
-            return Blanket(scope=Scope.CONDITIONS, concept=mention.concept, **note.basis(mention))
-        if note.cues.at("other", mention.first) and is_a(
-            mention.concept, "tumor"
-        ):  # "Second cancer"
-            cancer = concept_named("cancer") or mention.concept
-            return Blanket(scope=Scope.CONDITIONS, concept=cancer, **note.basis(mention))
+    if not context.negated or context.other_person:
+        return None
+    is_second_cancer = note.cues.at("other", mention.first) and is_a(mention.concept, "tumor")
+    if not (is_second_cancer or follows_other(note, mention.first)):
+        return None
+    concept = (is_second_cancer and concept_named("cancer")) or mention.concept
+    return Blanket(scope=Scope.CONDITIONS, concept=concept, **note.basis(mention))
 
+
+def _condition(
+    note: Note, mention: Mention, when: When, mentions: list[Mention], conditions: list[Mention]
+) -> Condition:
+    context = note.context(mention)
     opens, closes = note.clause(mention.first)
-    floor = max(opens, mention.first - 5, before.last if before else 0)
-    ceiling = min(closes, after.first if after else closes)
+    before = starting_in(mentions, opens, mention.first)
+    floor = max(opens, mention.first - 5, before[-1].last if before else 0)
+    ceiling, horizon = (
+        next((other.first for other in starting_in(others, mention.last, closes)), closes)
+        for others in (mentions, conditions)
+    )
 
     def modifiers(role: Role) -> list[Cue]:
         return _leading(note, role, floor, mention) + _trailing(note, role, mention, ceiling)
 
     severity = next((Severity(cue.value) for cue in modifiers("severity")), None)
-    activity = _activity(note, mention, modifiers("activity"), ceiling)
+    activity = _activity(note, mention, modifiers("activity"), horizon)
     if context.negated and activity in _OVER:
         activity = None
     if context.ended and activity is None and not context.negated:
@@ -112,7 +118,13 @@ def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Ac
             "healed",
         )
         heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
-        if is_over and not heads_next and not _is_denied(note, cue):
+        is_said = cue.value != "active" and note.word(cue.first - 1) in (
+            "is",
+            "are",
+            "remains",
+            "remain",
+        )
+        if (is_over or is_said) and not heads_next and not _is_denied(note, cue):
             stated.append(Activity(cue.value))
     telling = [activity for activity in stated if activity is not Activity.ACTIVE]
     return (telling or stated)[-1] if stated else None

@@ -15,8 +15,9 @@ DATA = Path(__file__).parents[1] / "data"
 Role = Literal[
     "activity", "alcohol", "allergy", "answer", "birth", "blanket", "breastfeeding",
     "contraception", "death", "drug_use", "earlier", "edge", "ever", "lasting", "lately", "light",
-    "line", "manner", "menopause", "naive", "other", "pregnancy", "quality", "quit", "response",
-    "near", "service", "scope", "severity", "smoking", "sterility", "system", "then", "trouble", "use", "wish",
+    "line", "manner", "menopause", "naive", "near", "other", "pregnancy", "quality", "quit",
+    "response", "scope", "service", "severity", "smoking", "sterility", "system", "then",
+    "trouble", "use", "wish",
 ]  # fmt: skip
 
 

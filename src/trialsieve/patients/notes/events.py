@@ -53,6 +53,8 @@ def find_events(
             events.append(Event([mention]))
     firsts = [event.first for event in events]
     for time in times:
+        if note.word(time.last - 2) == "the" and note.words[time.last - 1].isalpha():
+            continue  # "In the summer" may be every summer.
         place = bisect_right(firsts, time.first)
         before = events[max(0, place - 4) : place]
         following = events[place] if place < len(events) else None

@@ -1,11 +1,10 @@
 """Smoking, alcohol and drug use; pregnancy, breastfeeding, menopause and contraception."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 from trialsieve.clinical.dates import Time
 from trialsieve.patients.facts import Section, Status, Topic, Use
-from trialsieve.patients.notes.cues import Cue, Role
+from trialsieve.patients.notes.cues import Cue
 from trialsieve.patients.notes.note import Note, When, starting_in
 
 _HABITS = (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
@@ -13,7 +12,7 @@ _HABITS = (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
 
 def read_statuses(note: Note, times: Sequence[Time]) -> Iterator[Status]:
     for topic in Topic:
-        for cue in note.cues.all(cast(Role, topic.value)):
+        for cue in note.cues.all(topic.value):
             context = note.context(cue)
             if cue.value == "none" or context.other_person or context.uncertain:
                 continue

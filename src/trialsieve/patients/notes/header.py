@@ -10,22 +10,26 @@ from trialsieve.clinical.dates import find_times
 from trialsieve.clinical.times import Interval
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.patients.age import Age
-from trialsieve.patients.model import Private, Sex
-from trialsieve.patients.notes.demographics import Found, find_age, find_sex
-from trialsieve.patients.notes.private import blank, find_private
+from trialsieve.patients.model import Private, Sex, blank
+from trialsieve.patients.notes.ages import find_age
+from trialsieve.patients.notes.people import KIN, Found, pattern
+from trialsieve.patients.notes.private import find_private
+from trialsieve.patients.notes.sexes import AT_BIRTH, find_sex
 
 _HEAD = 1200
-_DATE_LABEL = re.compile(
-    r"(?im)(?:^|[.;,|] |\t|  )[ *#-]{0,6}(?:(?:visit|note|service|encounter|report|letter|clinic|consult|document"
-    r"|discharge|exam)[ _]date|date(?:[ _]of[ _](?:visit|service|note|encounter|report|letter|consultation|discharge|exam))?"
-    r"|dos|dated|written)\** ?:[ *\t]{0,9}"
-    r"|\A[\s#*]{0,9}(?:[\w/&-]{1,20} ){0,4}?(?:note|consult|consultation|visit|letter|clinic|summary|report|review"
-    r"|follow-up|h&p)(?: on| of| dated)?[ ,:(–—-]{1,4}"
-    r"|\A[\s#*]{0,9}"
-)
-_AFTER_DATE = re.compile(
-    r"(?i)(?:[ T]\d\d?:\d\d\S{0,12})?(?:[ )*]{0,3}(?:\n|$|[.|]|  |\t)|[ ,:–—-]{1,3}(?:\w{1,20} ){0,3}(?:note|consult|visit|clinic|letter)\b)"
-)
+_DATE_LABEL = pattern(r"""
+      (?P<labelled>(?:^|[.;,|]\ |\t|\ \ )[\ *\#-]{0,6}(?:dos|dated|written
+        | (?:(?:visit|note|service|encounter|report|letter|clinic|document|discharge)[\ _])?
+          date(?:[\ _]of[\ _](?:visit|service|note|encounter|report|letter|consultation|discharge))?
+      )\**\ ?:[\ *\t]{0,9})
+    # Or it opens the document, alone or after a title.
+    | \A[\s\#*]{0,9}(?:(?:[\w/&-]{1,20}\ ){0,4}?
+      (?:note|consult|consultation|visit|letter|clinic|summary|report|review|follow-up|h&p)
+      (?:\ on|\ of|\ dated)?[\ ,:(–—-]{1,4})?""")
+_DATE_WITH_YEAR = re.compile(r"[\w ,./-]{0,16}?(?:\d{4}|\d/\d\d?/\d)")
+_AFTER_DATE = pattern(r"""(?:[\ T]\d\d?:\d\d\S{0,12})?(?:[\ )*]{0,3}(?:$|[.|]|\ \ |\t)
+    | [\ ,:–—-]{1,3}(?:\w{1,20}\ ){0,3}(?:note|consult|visit|clinic|letter)\b)""")
+_OTHERS_BIRTH = pattern(rf"\b(?:{KIN}|child|(?:her|first|second)\ baby)\b[^.\n]*\Z")
 
 
 class Header(Struct):
@@ -56,7 +60,9 @@ def read_header(
     elif stated:
         age = Found(_aged_since(stated.value, recorded, as_of), stated.start, stated.end)
     sex = find_sex(blanked, stated, carer[1] if carer else 0)
-    return Header(blank(blanked, [carer] if carer else []), private, recorded, born, age, sex)
+    # Read as they stand, these would make the patient a relative, or date something "at birth".
+    misleading = [found.span() for found in AT_BIRTH.finditer(blanked)] + ([carer] if carer else [])
+    return Header(blank(blanked, sorted(misleading)), private, recorded, born, age, sex)
 
 
 def birth_interval(age: Age, as_of: date) -> Interval:
@@ -75,18 +81,14 @@ def _aged_since(age: Age, recorded: Interval | None, as_of: date) -> Age:
 
 def _date_written(text: str, as_of: date) -> Interval | None:
     head = text[:_HEAD]
-    ends = {label.end(): label[0] for label in _DATE_LABEL.finditer(head)}
-    if not any(
-        re.search(r"\d[-/. ,]|[A-Za-z] \d", head[end : end + 14])
-        and re.search(r"\d{4}|\d/\d\d?/\d", head[end : end + 22])
-        for end in ends
-    ):
-        return None
-    for time in find_times(Tokens(head), as_of):
-        label = ends.get(time.start)
-        if label is not None and time.kind == "at" and time.began and time.began.earliest <= as_of:
-            if re.search(r"(?i)date|dos|written", label) or _AFTER_DATE.match(head, time.end):
-                return time.began
+    labels = {
+        m.end(): m for m in _DATE_LABEL.finditer(head) if _DATE_WITH_YEAR.match(head, m.end())
+    }
+    for time in find_times(Tokens(head), as_of) if labels else ():
+        label = labels.get(time.start)
+        is_past_day = time.kind == "at" and time.began and time.began.earliest <= as_of
+        if label and is_past_day and (label["labelled"] or _AFTER_DATE.match(head, time.end)):
+            return time.began
     return None
 
 
@@ -106,16 +108,10 @@ def _birth_date(text: str, private: list[Private], as_of: date) -> Found[Interva
     return None
 
 
-_OTHERS_BIRTH = re.compile(
-    r"(?i)\b(?:son|daughter|child|children|twins|mother|father|brother|sister|wife|husband|partner|spouse|donor|(?:her|first|second) baby)\b[^.\n]*$"
-)
-
-
 def _parse_birth(written: str, text: str, as_of: date) -> Interval | None:
-    if short := re.fullmatch(r"(.+\D)(\d\d)", written):
-        if not re.search(r"\d{4}", written):  # Nobody is born in the future.
-            century = 2000 if 2000 + int(short[2]) <= as_of.year else 1900
-            written = f"{short[1]}{century + int(short[2])}"
+    if not re.search(r"\d{4}", written) and written[-2:].isdecimal():
+        year = 2000 + int(written[-2:])  # Nobody is born in the future.
+        written = f"{written[:-2]}{year if year <= as_of.year else year - 100}"
     # The note's other dates show whether the day or the month comes first.
     times = find_times(Tokens(f"on {written}\n\n{text[: 3 * _HEAD]}"), as_of)
     return times[0].began if times and times[0].start <= 3 else None

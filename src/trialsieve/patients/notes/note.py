@@ -97,6 +97,9 @@ class Note:
     def token_at(self, offset: int) -> int:
         return bisect_left(self.tokens.starts, offset)
 
+    def headings(self) -> list[tuple[int, int]]:
+        return [(self.token_at(part.start), self.token_at(part.body)) for part in self.parts]
+
     def sentence(self, index: int) -> tuple[int, int]:
         return self._sentences[index]
 
@@ -162,12 +165,16 @@ class Note:
         self.sections[first:last] = [part.section] * (last - first)
 
     def _mark_relatives(self) -> None:
-        if Section.FAMILY not in self.sections:
-            return
-        for index, section in enumerate(self.sections):
-            if section is Section.FAMILY and not self.contexts[index].other_person:
-                context = self.contexts[index]
-                self.contexts[index] = replace(context, other_person=True, cue="family history")
+        """The family history, and the woman that an infant was born to."""
+        theirs = [i for i, section in enumerate(self.sections) if section is Section.FAMILY]
+        for birth in self.cues.all("birth"):
+            rest = self.words[birth.last : self.clause(birth.first)[1]]
+            mother = next((i for i, word in enumerate(rest) if word == "woman"), None)
+            if mother is not None and "to" in rest[:mother]:
+                end = rest.index(",", mother) if "," in rest[mother:] else len(rest)
+                theirs += range(birth.last + rest.index("to"), birth.last + end)
+        for index in theirs:
+            self.contexts[index] = replace(self.contexts[index], other_person=True)
 
     def _mark_examples(self) -> None:
         """In "no treatment so far, including surgery", the examples are denied too."""

@@ -19,8 +19,7 @@ def read_passages(note: Note, left_out: Iterable[tuple[int, int]]) -> Iterator[P
         else (section, context.past, context.uncertain, note.sentence(index)[0])
         for index, (context, section) in enumerate(zip(note.contexts, note.sections, strict=True))
     ]
-    headings = ((note.token_at(part.start), note.token_at(part.body)) for part in note.parts)
-    for first, last in (*left_out, *headings):
+    for first, last in (*left_out, *note.headings()):
         keys[first:last] = [None] * (last - first)
     tokens, offset, first = note.tokens, note.origin.offset, 0
     for key, run in groupby(keys):

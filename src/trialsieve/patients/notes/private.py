@@ -2,53 +2,60 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
 
-from trialsieve.patients.model import Address, Private
+from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.patients.model import Address, Private, PrivateKind
+from trialsieve.patients.notes.people import CHILD, KIN, pattern
 
-Kind = Literal["name", "number", "birth_date", "address", "contact"]
+_CAPITALISED_WORD = r"(?-i:[A-ZÀ-ÞĀ-ſ])[^\W\d_]{0,30}(?:['’-][^\W\d_]{2,30}){0,2}"
+_NAME_WORD = rf"""(?!(?:dob|mrn|age|aged|sex|gender|date|born|male|female|is|was|has|the|this
+    |patient|pt|id|he|she|nhs|man|woman|a|an|with|presents|{KIN}|{CHILD})\b|\w{{1,20}}\ ?:)
+    {_CAPITALISED_WORD}"""
+# John A. Smith; van der Berg; SMITH, JOHN
+_NAME = rf"""{_NAME_WORD}
+    (?:(?:\ (?-i:[A-Z])\.)?,?\ (?:(?:van|von|de|der|del|la|al)\ ){{0,2}}{_NAME_WORD}){{0,3}}"""
+_DATE = r"""(?:\d{1,4}[-/.\ ]\d\d?[-/.\ ]\d{1,4} | \d{8}
+    | \d\d?(?:st|nd|rd|th)?[-/.\ ]{0,2}(?:of\ )?[a-z]{3,9}[-/.,\ ]{0,2}\d{2,4}
+    | [a-z]{3,9}\.?\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{4} | \d{4}-\d\d | (?:19|20)\d\d)(?!\d)"""
+_COLON = r"\**\ ?:[\ *\t]{0,9}"
 
-_WORD = r"[A-ZÀ-Þ][^\W\d_]{0,30}(?:['’-][^\W\d_]{2,30}){0,2}"
-_NOT_NAME = (
-    r"(?!(?i:dob|mrn|age|aged|sex|gender|date|born|male|female|is|was|has|the|this|patient|pt|id"
-    r"|he|she|nhs|man|woman|a|an|with|presents)\b|\w{1,20} ?:)"
-)
-_NAME = rf"{_NOT_NAME}{_WORD}(?:(?: [A-Z]\.)? (?:(?:van|von|de|der|del|la|al) ){{0,2}}{_NOT_NAME}{_WORD}){{0,3}}"
-_LISTED_NAME = rf"{_NAME}(?:, ?{_NAME})?"
-_DATE = (
-    r"(?:\d{1,4}[-/. ]\d{1,2}[-/. ]\d{1,4}|\d{8}|\d{1,2}(?:st|nd|rd|th)?[-/. ]{0,2}(?:of )?[a-z]{3,9}[-/., ]{0,2}\d{2,4}"
-    r"|[a-z]{3,9}\.? (?:\d{1,2}(?:st|nd|rd|th)?,? )?\d{4}|\d{4}-\d\d|(?:19|20)\d\d)(?![\d])"
-)
-_AGE_AHEAD = (
-    r"(?:,| is| was| \()\s?(?:an? )?(?:[a-z]{1,12} ){0,2}\d{1,3}[- ]?(?:y|month|week|day|[MF]\b)"
-)
-_STREET = (
-    r"\b\d{1,5} (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Drive|Boulevard"
-    r"|Blvd|Court|Way|Close|Place|Terrace)\b\.?(?:, ?[A-Z#][\w #]{1,30}){0,3}"
-)
-_FIELD_START = r"(?:^|(?<=[.;,|/\t] )|(?<=  )|(?<=[\t|]))[ *#>-]{0,6}"
-
-_PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
-    (kind, re.compile(pattern, re.MULTILINE))
-    for kind, pattern in {
-        "name": rf"{_FIELD_START}(?i:(?:(?:patient|pt|full|first|last|given|family)(?:'s)?[ _]?)?name"
-        rf"|surname|forename|next of kin|attending|signed(?: by)?)\** ?:[ *\t]{{0,9}}(?P<it>{_LISTED_NAME}|[a-z]{{2,20}}(?: [a-z]{{2,20}})?$)"
-        rf"|^[ *#]{{0,6}}(?i:patient|pt|re)\** ?:[ *\t]{{0,9}}(?P<maybe>{_LISTED_NAME})"
-        rf"|\b(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.? (?P<titled>(?:[A-Z]\. ?){{0,2}}{_NAME})"
-        rf"|(?:^|(?<=\. ))(?P<opening>{_LISTED_NAME})(?={_AGE_AHEAD}|, \d{{1,3}},|[,;|( \t\n-]{{1,6}}(?i:mrn|dob|d\.o\.b|date of birth|born \d))",
-        "number": r"(?i)\b(?:mrn|ssn|(?:medical )?record (?:number|no|#)|(?:nhs|hospital|chart|account|unit"
-        r"|insurance|member|patient|subject|social security)[ _](?:number|no\b|id\b|#)|mr ?#)[.:#* \t]{0,9}"
-        r"(?P<it>[a-z]{0,6}-?\d[\w-]{0,24}(?: \d{3,4}\b){0,2})|(?P<bare>\b\d{3}-\d\d-\d{4}\b)",
-        "birth_date": rf"(?i)\b(?:dob|d\.o\.b\.?|date[ _]of[ _]birth|birth[ _]?date|birthday|born(?: on| in)?"
-        rf"|year[ _]of[ _]birth|birth[ _]year)[:* \t]{{0,9}}(?:is )?(?P<it>{_DATE})",
-        "address": rf"{_FIELD_START}(?i:(?:home |street )?address|zip(?: ?code)?|post(?:al)? ?code)\** ?:[ *\t]{{0,9}}"
-        rf"(?P<it>(?:(?!\b\w{{1,20}}:|(?<=\w{{4}})\. )[^\n;|]){{1,120}})|(?P<bare>{_STREET})",
-        "contact": r"(?i:\b(?:tel|telephone|phone|mobile|cell|fax)\b)[.:#* \t]{0,9}(?P<it>\+?[\d(][\d() .-]{5,18}\d)"
-        r"|(?P<bare>(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}"
-        r"|(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3}[-.]\d{4}\b|\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b)",
-    }.items()
+# Each pattern is tried only on a text that holds one of its trigger words or signs.
+# What is private is the group that matched; a `maybe` group may instead be a disease's name.
+_PATTERNS: list[tuple[PrivateKind, str, str]] = [
+    ("name", "name|kin|attending|signed", rf"""
+        (?:(?:^|[.;,|/\t]|\ \ )[\ *\#>-]{{0,6}}
+          |\b(?:patient|pt|full|first|last|given|family)(?:'s)?[\ _]?)
+        (?:name|surname|forename|next\ of\ kin|attending|signed(?:\ by)?){_COLON}
+        (?P<it>{_NAME}|[a-z]{{2,20}}(?:\ [a-z]{{2,20}})?$)"""),
+    ("name", "patient|pt|re:", rf"^[\ *\#]{{0,6}}(?:patient|pt|re){_COLON}(?P<maybe>{_NAME})"),
+    ("name", "mr|ms|miss|mx|dr|prof", rf"""
+        \b(?-i:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\ (?P<it>(?-i:[A-Z]\.\ ?){{0,2}}{_NAME_WORD}
+        (?:\ (?:(?-i:[A-Z])\.\ )?{_NAME_WORD}){{0,2}})"""),
+    ("name", "", rf"""(?:^|\.\ )(?P<maybe>{_NAME})(?=
+        (?:,|\ is|\ was|\ \()\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
+          \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
+        | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d))"""),
+    ("number", "mrn|ssn|number|#| no|id", r"""
+        \b(?:mrn|ssn|mr\ ?\#|(?:record|nhs|hospital|chart|account|unit|insurance|member|patient
+          |subject|social\ security)[\ _](?:number|no\b|id\b|\#))[.:\#*\ \t]{0,9}
+        (?P<it>[a-z]{0,6}-?\d[\w-]{0,24}(?:\ \d{3,4}\b){0,2})"""),
+    ("number", "-", r"(?P<it>\b\d{3}-\d\d-\d{4}\b)"),
+    ("birth_date", "dob|d.o.b|birth|born", rf"""
+        \b(?:dob|d\.o\.b\.?|(?:date|year)[\ _]of[\ _]birth|birth[\ _]?(?:date|day|year)
+          |born(?:\ on|\ in)?)[:*\ \t]{{0,9}}(?:is\ )?(?P<it>{_DATE})"""),
+    ("address", "address|zip|code", rf"""\b(?:address|zip(?:\ ?code)?|post(?:al)?\ ?code){_COLON}
+        (?P<it>(?:(?!\b\w{{1,20}}:|(?<=\w{{4}})\.\ )[^\n;|]){{1,120}})"""),
+    ("address", "", r"""(?P<it>\b\d{1,5}\ (?-i:(?:[A-Z][a-z]{1,20}\ ){1,3}
+        (?:Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Drive|Boulevard|Blvd|Court|Way|Close|Place|Terrace)
+        \b\.?(?:,\ ?[A-Z\#][\w\ \#]{1,30}){0,3}))"""),
+    ("contact", "tel|phone|mobile|cell:|fax", r"""\b(?:tel|telephone|phone|mobile|cell(?=:)|fax)\b
+        [.:\#*\ \t]{0,9}(?P<it>\+?[\d(][\d()\ .-]{5,18}\d)"""),
+    ("contact", "@", r"(?P<it>(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4})"),
+    ("contact", "", r"""(?P<it>(?:\(\d{3}\)\ ?|\b\d{3}[-.])\d{3}[-.]\d{4}\b
+        | \+\d{1,3}(?:[\ -]\d{2,4}){3,4}\b)"""),
 ]  # fmt: skip
 _CAPITALISED = re.compile(r"\b[^\Wa-z_]\w+")
+_NOT_SURNAMES = ("clinic", "consult", "note", "visit", "oncology", "surgery", "medicine", "review")
 _EPONYM = re.compile(r"(?:['’]s?)? (?:disease|syndrome|palsy|lymphoma|sarcoma|tumou?r|sign)")
 _PLACE = re.compile(
     r"(?:(?P<city>[A-Za-z][A-Za-z .'-]{1,40}), ?)?(?P<state>[A-Z]{2}),? (?P<postcode>\d{5})\b"
@@ -57,23 +64,16 @@ _PLACE = re.compile(
 
 def find_private(text: str, identifiers: Sequence[str] = ()) -> list[Private]:
     """In order, and without overlaps."""
+    lowered = text.lower()
     found = [
         Private(kind, *match.span(match.lastgroup or 0))
-        for kind, pattern in _PATTERNS
-        for match in pattern.finditer(text)
-        if match.lastgroup not in ("maybe", "opening") or _could_be_name(match[match.lastgroup])
+        for kind, triggers, source in _PATTERNS
+        if any(trigger in lowered for trigger in triggers.split("|"))
+        for match in pattern(source).finditer(text)
+        if match.lastgroup != "maybe" or _could_be_name(match["maybe"])
     ]
     known = [text[span.start : span.end] for span in found if span.kind in ("name", "number")]
     return _without_overlaps([*found, *_repeats(text, [*known, *identifiers])])
-
-
-def blank(text: str, spans: Iterable[tuple[int, int]], filler: str = " ") -> str:
-    """The same offsets, with the spans filled over. They must be in order."""
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [text[done:start], filler * (end - max(start, done))]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
 
 
 def read_address(text: str, private: Iterable[Private]) -> Address | None:
@@ -91,20 +91,11 @@ def read_address(text: str, private: Iterable[Private]) -> Address | None:
 
 
 def _could_be_name(written: str) -> bool:
-    """ "Breast Cancer, 54 F" and "Oncology Clinic, 54 F" open with no name."""
-    from trialsieve.clinical.vocabulary import vocabulary
-
+    """ "Breast Cancer, 54 F" and "NSCLC, 54 F" open with no name."""
     words = written.replace(",", " ").split()
-    if len(words) == 1 and written.isupper():
-        return False
-    return not (
-        vocabulary().lookup(written)
-        or (
-            words[1:]
-            and vocabulary().lookup(words[-1])
-            and vocabulary().lookup(" ".join(words[-2:]))
-        )
-    )
+    is_abbreviation = len(words) == 1 and written.isupper()
+    is_term = any(map(vocabulary().lookup, (written, " ".join(words[-2:]))))
+    return not (is_abbreviation or is_term or words[-1].lower() in _NOT_SURNAMES)
 
 
 def _repeats(text: str, known: list[str]) -> Iterator[Private]:

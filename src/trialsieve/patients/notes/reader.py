@@ -91,18 +91,27 @@ def _named(note: Note, readings: list[Reading], markers: list[MarkerMention]) ->
     """Without the names of tests and departments: "calcium 9.4", "radiotherapy clinic"."""
     in_reading = covering([reading for reading in readings if reading.known], len(note.words))
     in_marker = covering(markers, len(note.words))
+    headings = {index for first, last in note.headings() for index in range(first, last)}
 
     def is_meant(mention: Mention) -> bool:
         reading, marker = in_reading[mention.first], in_marker[mention.first]
         is_treatment = mention.kind in _TREATMENTS
+        if mention.kind is Kind.GENE or mention.first in headings:
+            return False
         if marker and mention.last <= marker.last:
             return not (is_treatment or (marker.condition and marker.stated))
         if reading and mention.last <= reading.last:
             is_graded = note.word(mention.last) in _GRADED or mention.last == reading.last
             return is_graded and not is_treatment
-        return mention.kind is not Kind.GENE and not note.cues.at("service", mention.last)
+        return not note.cues.at("service", mention.last) and not _is_in_scope_name(note, mention)
 
     return list(filter(is_meant, note.mentions))
+
+
+def _is_in_scope_name(note: Note, mention: Mention) -> bool:
+    """ "No other cancer drug" says nothing of other cancers."""
+    scope = note.cues.at("scope", mention.first)
+    return scope is not None and scope.last > mention.last
 
 
 def _without_habit_words(facts: list[Fact], statuses: list[Status]) -> list[Fact]:

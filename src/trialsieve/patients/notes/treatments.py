@@ -141,6 +141,7 @@ def _manner(note: Note, event: Event, mention: Mention, until: int) -> tuple[str
         "manner", max(opens, mention.first - 2), min(closes, until, mention.last + 8)
     )
     own = [cue for cue in near if cue.first < mention.last or cue.last < until or until >= closes]
+    own = [cue for cue in own if cue.value != "stable" or mention.kind is Kind.DRUG]
     carried = [
         cue
         for cue in note.cues.within("manner", note.clause(event.first)[0], mention.first)

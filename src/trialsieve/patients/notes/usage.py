@@ -104,7 +104,7 @@ class Usage:
         )
 
     def _inherited(self, previous: "tuple[Event, Use] | None") -> Use | None:
-        """ "Takes aspirin 81 mg, metformin and ramipril"; "recommend surgery, then radiotherapy"."""
+        """As in "takes aspirin 81 mg, ramipril" and "recommend surgery, then radiotherapy"."""
         if self.said or previous is None or previous[0].last < self.opens:
             return None
         event, use = previous
