@@ -28,6 +28,7 @@ _RANK_COLUMNS = (
     "ground_truth_rank",
     "true_rank",
 )
+_SUMMARY_ROWS = frozenset(["total", "sum", "mean", "average", "median"])
 _NOT_FOUND = frozenset(["", "-", "na", "n/a", "nan", "none", "null", "not found"])
 
 
@@ -115,6 +116,8 @@ def summarise_table(path: Path, column: str | None = None) -> IdealReport:
 
 def _ranks(table: Table, column: str) -> Iterator[int | None]:
     for row in table.rows():
+        if column_key(row[0]) in _SUMMARY_ROWS:
+            continue
         rank = row.number(column)
         if row.overflows:
             raise InputError(row.place, "has more cells than the header")

@@ -51,13 +51,15 @@ def read_judgments(path: Path) -> Judgments:
     width = 0
     for line, cells in read_rows(source):
         width = width or len(cells)
-        if len(cells) != width or not _TRIALGPT_COLUMNS <= width <= _SAMPLED_COLUMNS:
+        if len(cells) != width:
+            raise bad_line(source, line, f"has {len(cells)} columns; those above it have {width}")
+        if not _TRIALGPT_COLUMNS <= width <= _SAMPLED_COLUMNS:
             layout = "topic, 0, ID, grade (and a stratum before the grade, if sampled)"
             raise bad_line(source, line, f"has {len(cells)} columns; judgments have {layout}")
         topic, document = cells[0], cells[1 if width == _TRIALGPT_COLUMNS else 2]
         grade = number_in(cells[-1])
         if grade is None or not grade.is_integer() or grade > MAX_GRADE:
-            raise bad_line(source, line, f"the grade is not a whole number up to {MAX_GRADE}")
+            raise bad_line(source, line, f"the grade, in the last column, is not 0 to {MAX_GRADE}")
         judged = grades.setdefault(topic, {})
         # A negative grade marks a document that was pooled but not judged.
         if grade >= 0 and judged.setdefault(document, int(grade)) != grade:

@@ -12,6 +12,7 @@ from trialsieve.evaluation.scoring import Evaluation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LONGEST_LABEL = 36
 _MARKERS = "osD^vP*X"
 _GOLDEN_RATIO = 0.618
 """Its multiples spread points evenly, and the same way every time."""
@@ -82,4 +83,5 @@ def _spread_by_topic(runs: Sequence[Evaluation], measures: Sequence[str]) -> "Fi
 
 
 def _labels(runs: Sequence[Evaluation]) -> list[str]:
-    return [f"{runs[0].run} (baseline)", *(run.run for run in runs[1:])]
+    names = [r.run if len(r.run) <= _LONGEST_LABEL else f"…{r.run[-_LONGEST_LABEL:]}" for r in runs]
+    return [f"{names[0]} (baseline)", *names[1:]]

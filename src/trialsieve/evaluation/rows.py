@@ -29,7 +29,7 @@ def read_rows(source: Source) -> Iterator[Row]:
         for number, line in enumerate(source.read_text().split("\n"), 1)
         if (cells := _cells(line)) and not cells[0].startswith("#")
     )
-    return dropwhile(lambda row: all(number_in(cell) is None for cell in row[1]), rows)
+    return dropwhile(_is_heading, rows)
 
 
 def number_in(cell: str) -> float | None:
@@ -45,9 +45,11 @@ def bad_line(source: Source, number: int, reason: str) -> InputError:
 
 
 def _cells(line: str) -> list[str]:
-    cells = line.split()
-    if len(cells) == 1:
-        return [
-            name for cell in _SPREADSHEET_SEPARATOR.split(cells[0]) if (name := cell.strip('"'))
-        ]
-    return cells
+    unquoted = line.replace('"', "")
+    cells = unquoted.split()
+    return cells if len(cells) != 1 else _SPREADSHEET_SEPARATOR.sub(" ", unquoted).split()
+
+
+def _is_heading(row: Row) -> bool:
+    """Any digit marks data, so that a first row with a bad value is refused, not skipped."""
+    return not any(character.isdigit() for cell in row[1] if cell != "Q0" for character in cell)
