@@ -30,21 +30,15 @@ ChosenFormat = Annotated[Format, typer.Option("--format", help="How to write the
 
 def find_trial(name: str, index: Path | None) -> "Trial":
     """The one trial in the file of this name or, if there is no such file, the one with this ID."""
-    from itertools import islice
-
     path = Path(name)
-    if not path.exists() and not (path.suffix[1:].isalpha() and path.parent != Path()):
-        from trialsieve.matching.api import Index
+    if path.exists() or (path.suffix[1:].isalpha() and path.parent != Path()):
+        from trialsieve.trials.reading import read_one_trial
 
-        return Index.open(index).trial(name)
+        return read_one_trial(path)
 
-    from trialsieve.trials.reading import read_trials
+    from trialsieve.matching.api import Index
 
-    trials = list(islice(read_trials([path]), 2))
-    if len(trials) != 1:
-        many = "holds several trials: index it, and name one by its ID"
-        raise InputError(name, many if trials else "holds no trial")
-    return trials[0]
+    return Index.open(index).trial(name)
 
 
 @app.command()

@@ -17,6 +17,7 @@ from trialsieve.eligibility.tree import (
     Measured,
     Not,
     Rule,
+    SexIs,
     Unread,
     Unsure,
     all_of,
@@ -159,7 +160,7 @@ def split_phrases(pieces: list[Piece]) -> list[Phrase]:
             elif at and pieces[at - 1].value == "," and len(phrases) > 1:
                 phrase.joiner = "with"
             if piece.value == "requiring":
-                phrases[-1].tenses |= {"on"}
+                phrases[-1].tenses |= {"undergoing"}
         elif role == "not":
             if phrase.has_head or (phrase.has_content and piece.value == "with"):
                 phrases.append(Phrase("with"))
@@ -240,7 +241,8 @@ def _share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
                 phrase.states = phrase.states or (
                     source.states if reaches and not opens_anew else ()
                 )
-            phrase.tenses = phrase.tenses or source.tenses
+            is_plan = "planned" in source.tenses and phrase.joiner == "and"
+            phrase.tenses = source.tenses if is_plan else phrase.tenses or source.tenses
             if source.window and (source.window_leads or source is lead) and not phrase.window:
                 phrase.window, phrase.window_leads = source.window, True
         source = lead if lead and not phrase.tenses and not phrase.states else phrase
@@ -252,6 +254,10 @@ def _share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
             about_treatment = later.joiner in ("with", "requiring") and later.kind == "treatment"
             if not about_treatment and not (stands_alone and later.joiner == ","):
                 phrase.window = later.window
+            if later.joiner == "for" and phrase.kind == "treatment":
+                later.window = None
+        if later.kind == phrase.kind == "treatment" and later.joiner == "or" and not phrase.states:
+            phrase.states = tuple(g for g in later.states if {"failed", "not_tolerated"} & set(g))
         if "naive" in later.flags and phrase.kind == later.kind:
             phrase.flags |= {"naive"}
         if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
@@ -315,7 +321,7 @@ def _take_in(phrase: Phrase, inner: list[Piece]) -> None:
 
 def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -> Rule | None:
     states = tuple(group for group in phrase.states if not {"significant", "major"} & set(group))
-    flags = phrase.flags - {"naive"}
+    flags = phrase.flags - {"naive", "hedge", "relative"}
     lead = Phrase(tenses=phrase.tenses, flags=flags, states=states, window=phrase.window)
     lead.dose = phrase.dose
     inner = aside.inner or []
@@ -332,8 +338,11 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
         return meaning or rule
     found = [leaf for leaf, _ in leaves(meaning)]
     values = [leaf for leaf in found if isinstance(leaf, _VALUES)]
+    is_limit = all(isinstance(leaf, Measured | AgeIs) for leaf, _ in leaves(rule))
+    if any(isinstance(leaf, SexIs) or (isinstance(leaf, AgeIs) and is_limit) for leaf in found):
+        return rule
     if not values:
-        if how == "method":
+        if how == "method" or is_limit:
             return rule
         narrows = how == "defined" or any(getattr(leaf, "window", None) for leaf in found)
         keeps = not narrows or wanted or isinstance(rule, Unread | Formality)
@@ -353,6 +362,9 @@ def _joined(terms: list[_Term], wanted: bool) -> Rule | None:
     if len(terms) <= 1:
         return terms[0].rule if terms else None
     terms = _with_complements(terms, wanted)
+    for term in terms[:1] if not wanted else ():  # "Children who ..., or who ...".
+        if term.kind in ("sex", "age_group") and isinstance(term.rule, SexIs | AgeIs):
+            term.rule = Unsure(term.rule) if terms[-1].kind in ("word", "treatment") else term.rule
     _resolve_commas(terms, wanted)
     # Among like things "or" binds tighter than "and"; between unlike things it binds looser.
     alternatives: list[list[list[Rule]]] = [[[terms[0].rule]]]

@@ -151,7 +151,12 @@ def _line(entry: Entry, names_disease: bool) -> _Line:
     if line is None:
         if len(_lines) > 50_000:
             _lines.clear()
-        line = _lines[key] = _compile_rule(item_rule(entry.item, wanted, key[2]), wanted)
+        try:
+            line = _compile_rule(item_rule(entry.item, wanted, key[2]), wanted)
+        except (ArithmeticError, LookupError, RecursionError, ValueError):
+            # One odd criterion must not cost the index a trial; it is shown as unknown.
+            line = _compile_rule(Unread(("unreadable",), pressing=True), wanted)
+        _lines[key] = line
     return line
 
 

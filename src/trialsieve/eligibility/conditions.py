@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
@@ -17,13 +18,14 @@ from trialsieve.eligibility.logic import (
     when_silent,
 )
 from trialsieve.eligibility.tree import HasCondition, States
-from trialsieve.eligibility.wording import quote_has, states_in
+from trialsieve.eligibility.wording import count_given, is_narrowed, quote_has, states_in
 from trialsieve.patients import facts
 from trialsieve.patients.facts import Activity, Condition, Fact, Section
 
 _OVER = (Activity.REMISSION, Activity.RESOLVED)
 _IMPLIES = {
     "severe": {"significant", "major"},
+    "life_threatening": {"severe", "significant"},
     "uncontrolled": {"active", "significant"},
     "resolved": {"remission", "controlled"},
     "remission": {"controlled"},
@@ -32,7 +34,7 @@ _IMPLIES = {
     "acute": {"active", "recent"},
 }
 _DENIES = {
-    "mild": {"moderate", "severe", "significant", "major"},
+    "mild": {"moderate", "severe", "life_threatening", "significant", "major"},
     "moderate": {"mild", "severe"},
     "severe": {"mild", "moderate"},
     "active": {"remission"},
@@ -55,6 +57,10 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
     if leaf.in_family:
         return _in_family(chart, leaf, wanted)
     candidates = list(_candidates(chart, leaf, wanted, scope))
+    if candidates and all(fact.context.uncertain for fact in candidates):
+        ruled_out = chart.denied.exactly.get(leaf.concept, [])
+        if ruled_out and ruled_out[-1].start > candidates[-1].start:
+            candidates = []
     if candidates:
         judged = [(_fit(chart, fact, leaf, wanted), fact) for fact in candidates]
         level, fact = _deciding(judged)
@@ -98,7 +104,9 @@ def _candidates(
     chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope
 ) -> Iterator[Condition]:
     if not leaf.concept:
-        yield from (f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied))
+        studied = [f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied)]
+        dated_ones = [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
+        yield from studied if scope.studied or not leaf.window else dated_ones
         return
     found = chart.conditions.under(leaf.concept)
     # A trial of one cancer that bars "malignancy" means the others.
@@ -177,8 +185,15 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
         levels.append(_fit_present(fact, leaf, wanted))
     if leaf.unread and not quote_has(fact.evidence, leaf.unread):
         levels.append(UNKNOWN)
+    if leaf.count:
+        levels.append(fit_count(chart, fact, leaf.count))
     level = min(levels)
     return max(level, PRESUMED_NO) if wanted and fact.context.uncertain else level
+
+
+def fit_count(chart: Chart, fact: Fact, asked: Amount) -> int:
+    count = count_given(chart.patient.text, fact)
+    return UNKNOWN if count is None else level_of(count.within(asked))
 
 
 def _is_ongoing(fact: Condition) -> bool:
@@ -238,7 +253,8 @@ def _fit_window(
         fact.activity in (Activity.ACTIVE, Activity.UNCONTROLLED) or "acute" in fact.qualifiers
     )
     is_lasting = not is_kind_of(fact.concept, "event")
-    return YES if (is_live or is_lasting) and _is_ongoing(fact) else UNKNOWN
+    may_be_over = not states_in(fact.evidence.quote).isdisjoint(("remission", "treated"))
+    return YES if (is_live or (is_lasting and not may_be_over)) and _is_ongoing(fact) else UNKNOWN
 
 
 def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
@@ -247,7 +263,7 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
     vague = [fact for fact in vague if fact.concept != concept and not fact.context.uncertain]
     for fact in chart.denied.over(concept):
         if _denial_covers(fact, leaf) and (fact.concept == concept or not (wanted and vague)):
-            is_sure = not wanted or not chart.conditions.under(fact.concept)
+            is_sure = not wanted or not (chart.conditions.under(fact.concept) or is_narrowed(fact))
             if is_sure and not fact.context.uncertain:
                 return Finding(NO, (fact.evidence,))
     if wanted and (rival := _rival(chart, concept, scope)):
@@ -261,7 +277,11 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
         return Finding(UNKNOWN, (near[0].evidence,), working)
     blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
     named = blanket and blanket.concept and not chart.conditions.under(blanket.concept)
-    if blanket and (not wanted or named or not chart.conditions.facts):
+    # "Healthy" is said of people with one known disease, too.
+    is_blank = (
+        blanket and not chart.conditions.facts and not quote_has(blanket.evidence, ["healthy"])
+    )
+    if blanket and (not wanted or named or is_blank):
         return Finding(NO, (blanket.evidence,))
     return None
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import measure
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility import tree
 from trialsieve.eligibility.tree import Leaf, Rule
 
 _TENSES = {"": "", "now": "current", "ever": "past or present", "planned": "planned"}
+_PLAIN: dict[type, str] = {tree.Healthy: "healthy", tree.Measurable: "measurable disease"}
 _STAGE_FACTS = {"extent": "Extent of disease", "course": "Course of disease", "grade": "Grade"}
 
 
@@ -54,10 +56,10 @@ def _leaf(leaf: Leaf) -> str:
         case tree.HasCondition():
             whose = "family history of" if leaf.in_family else "other" if leaf.other else ""
             name = _name(leaf.concept, "the disease under study")
-            parts = [_TENSES[leaf.tense], whose, *states, name, leaf.window]
+            parts = [_TENSES[leaf.tense], whose, *states, name, _times(leaf.count), leaf.window]
         case tree.HasTreatment():
             name = _name(leaf.concept, "treatment for the disease")
-            parts = [_TENSES[leaf.tense], *states, name, leaf.dose, leaf.window]
+            parts = [_TENSES[leaf.tense], *states, name, leaf.dose, _times(leaf.count), leaf.window]
         case tree.HasStatus():
             parts = [_TENSES[leaf.tense], leaf.topic.replace("_", " "), leaf.window]
         case tree.HasAllergy():
@@ -82,7 +84,7 @@ def _leaf(leaf: Leaf) -> str:
         case tree.Formality():
             parts = [f"{leaf.kind} (to confirm at screening)"]
         case _:
-            parts = ["healthy" if isinstance(leaf, tree.Healthy) else ""]
+            parts = [_PLAIN.get(type(leaf), "")]
     return " ".join(str(part) for part in parts if part)
 
 
@@ -117,7 +119,12 @@ def missing_fact(leaf: Leaf) -> str:
             return f"{'Plans for' if leaf.tense == 'planned' else detail} {_name(leaf.concept, 'treatment')}"
         case tree.HasStatus():
             return leaf.topic.replace("_", " ").capitalize()
-    names = {tree.AgeIs: "Age", tree.SexIs: "Sex", tree.HadLines: "Number of lines of therapy"}
+    names = {
+        tree.AgeIs: "Age",
+        tree.SexIs: "Sex",
+        tree.Measurable: "Measurable disease",
+        tree.HadLines: "Number of lines of therapy",
+    }
     return names.get(type(leaf), "")  # type: ignore[call-overload,no-any-return]
 
 
@@ -128,3 +135,7 @@ def _name(concept: str, otherwise: str = "") -> str:
 def _measure_name(key: str) -> str:
     known = measure(key)
     return known.name if known else key
+
+
+def _times(count: Amount | None) -> str:
+    return f"({count} times)" if count else ""

@@ -16,6 +16,7 @@ from trialsieve.eligibility.tree import (
     HasTreatment,
     Healthy,
     Leaf,
+    Measurable,
     Measured,
     SexIs,
     Unread,
@@ -107,6 +108,8 @@ class Examiner:
                 return treatments.find_lines(chart, leaf, wanted)
             case Adequate():
                 return values.find_adequate(chart, leaf)
+            case Measurable():
+                return values.find_measurable(chart)
             case Healthy():
                 return person.find_healthy(chart)
         return self._find_words(leaf, wanted)

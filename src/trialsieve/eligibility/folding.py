@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
-from trialsieve.eligibility.phrases import within
+from trialsieve.eligibility.phrases import CONCEPTS, within
 from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
     Adequate,
@@ -15,6 +15,8 @@ from trialsieve.eligibility.tree import (
     HasStatus,
     HasTreatment,
     If,
+    Measurable,
+    Measured,
     Not,
     Rule,
     SexIs,
@@ -32,12 +34,15 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     roles = {piece.role for piece in pieces}
     if "flag" in roles:
         pieces = list(_without_irrelevancies(pieces))
+    if "non" in roles:
+        pieces = _prefixed(pieces)
     if "reading" in roles:
+        _repeat_measures(pieces)
         pieces = _with_provisos(_shared_words(pieces, "reading", wanted), wanted)
     if "marker" in roles:
         pieces = _shared_words(pieces, "marker", False)
     if "quantity" in roles or "age" in roles:
-        pieces = _ages(_lines(pieces))
+        pieces = _counts(_ages(_lines(pieces)))
     if "window" in roles and not wanted:
         for piece in pieces:  # Barred "surgery two weeks before entry" means within two weeks.
             if piece.window and piece.window.kind == "ago" and _is_bare(piece):
@@ -56,6 +61,53 @@ def _without_irrelevancies(pieces: list[Piece]) -> Iterator[Piece]:
         elif not skipping or piece.role in ("stop", "close", "allowed", "barred", "must", "window"):
             skipping = False
             yield piece
+
+
+def _prefixed(pieces: list[Piece]) -> list[Piece]:
+    """ "Non-diabetic" denies something; "non-cranial injury" is a kind of injury."""
+    folded: list[Piece] = []
+    for at, piece in enumerate(pieces):
+        if not folded or folded[-1].role != "non":
+            folded.append(piece)
+        elif piece.role != "word" and all(
+            p.role not in (*CONCEPTS, "word") for p in pieces[at + 1 : at + 2]
+        ):
+            folded[-1:] = [Piece("not"), piece]
+        else:
+            folded[-1] = Piece("word", text=f"non-{piece.text}")
+    return folded
+
+
+def _repeat_measures(pieces: list[Piece]) -> None:
+    """In "BMI ≥ 30, or ≥ 27 with diabetes", the second bound is BMI's too."""
+    last: Measured | None = None
+    for at, piece in enumerate(pieces):
+        amount = piece.amount if piece.role == "quantity" else None
+        if piece.role == "reading" and isinstance(piece.rule, Measured):
+            last = piece.rule
+        elif last and amount and amount.is_one_sided and amount.unit in ("", last.amount.unit):
+            if pieces[at - 1].value == "or":
+                rule = Measured(last.measure, amount.in_unit(last.amount.unit))
+                pieces[at] = Piece("reading", last.measure, piece.text, rule)
+        elif piece.role not in ("join", "open"):
+            last = None
+
+
+def _counts(pieces: list[Piece]) -> list[Piece]:
+    """ "At least 2 exacerbations". "At least one" says no more than the noun does."""
+    counted = []
+    for at, piece in enumerate(pieces):
+        amount = piece.amount if piece.role == "quantity" else None
+        if amount and not amount.unit:
+            if amount.high is None and (amount.low or 0) + amount.low_open == 1:
+                continue
+            ahead = (
+                p.role for p in pieces[at + 1 : at + 5] if p.role not in ("tense", "state", "word")
+            )
+            if next(ahead, "") in CONCEPTS and amount.value is None:
+                piece = Piece("count", text=piece.text, amount=amount)
+        counted.append(piece)
+    return counted
 
 
 def _shared_words(pieces: list[Piece], role: str, wanted: bool) -> list[Piece]:
@@ -274,8 +326,14 @@ def _settled(pieces: list[Piece]) -> list[Piece]:
         role = piece.role
         if role == "sex":
             piece.rule = SexIs(piece.value)
+        elif role == "status" and "smoking" in piece.value and _has_pack_years(pieces):
+            continue
         elif role == "status":
             piece.rule = _status(piece.value)
+        elif role == "measurable":
+            piece.rule = Measurable()
+        elif role == "age_group" and roles & {"status", "formality"} and at:
+            continue
         elif role == "age_group" and "age" in roles:
             piece = Piece("person")
         elif role == "age_group":
@@ -310,3 +368,7 @@ def _status(value: str) -> Rule | None:
 def _is_bare(piece: Piece) -> bool:
     has_floor_only = piece.window is not None and piece.window.amount.high is None
     return has_floor_only and not any(cue in piece.text for cue in _FLOORS)
+
+
+def _has_pack_years(pieces: list[Piece]) -> bool:
+    return any(piece.role == "reading" and piece.value == "pack_years" for piece in pieces)

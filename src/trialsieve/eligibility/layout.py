@@ -12,7 +12,7 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"\*\*(?=[A-Za-z])|(?<=[A-Za-z:.)])\*\*|^#{1,6} ", re.MULTILINE)
 _LOST_LINE_BREAK = re.compile(r"(?<=\S)(?= {8})")
 _MARKER = re.compile(
-    r"(?P<bullet>[-*+–—]+(?:\s+|(?=[A-Za-z]))|[•·●○◦▪■□➢►‣⁃\uf0b7\uf0a7]\s*|o\s+(?=[A-Z]))"
+    r"(?P<bullet>[-*+–—]+(?:\s+|(?=[A-Za-z]))|[•·●○◦▪■□➢►‣⁃\uf0b7\uf0a7]\s*|o\s+(?=\w))"
     r"|(?P<section>\d{1,2}(?:\.\d{1,2}){2,4}\.?\s+|\d{1,2}\.\d{1,2}\.?\s+(?=[A-Z][a-z]{2}|[A-Z]{4}))"
     r"|(?P<number>\d{1,2}(?:\.(?:\s+|(?=[A-Za-z]))|\s?-\s+(?=[A-Z])))"
     r"|(?P<bracketed>[(\[]?\d{1,2}[)\]]\.?\s*)"

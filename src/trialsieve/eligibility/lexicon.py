@@ -15,7 +15,7 @@ Cue = Literal[
     "join", "stop", "colon", "open", "close", "link", "not", "naive", "except", "allowed", "barred",
     "must", "if", "example", "remark", "choice", "person", "sex", "age", "age_group", "status",
     "tense", "flag", "state", "generic", "healthy", "organ", "adequate", "formality", "judgement",
-    "filler", "word",
+    "filler", "word", "non", "measurable", "treatment",
 ]  # fmt: skip
 
 

@@ -20,7 +20,10 @@ _CHOICE = re.compile(
 )
 _EXCEPTIONS = re.compile(r"\b(?:except\w*|unless|allowed|permitted|provided|if)\b[^.]{0,50}$", re.I)
 _ALL = re.compile(r"\b(?:all|both|each) (?:of )?the following", re.IGNORECASE)
-_LEADS_IN = re.compile(r"(?::|\bfollowing(?: \w+){0,2}\.?|\b(?:below|follows)\.?)$", re.IGNORECASE)
+_LEADS_IN = re.compile(
+    r"(?::|\bfollowing(?: \w+){0,2}\.?|\b(?:below|follows|including|as|of|by|to|are|include)\.?)$",
+    re.IGNORECASE,
+)
 _FRESH_START = re.compile(
     r"(?:Age|Aged|ECOG|Eastern|Karnofsky|Life exp|Adequate|Able|Ability|Willing|Signed|Written|Must"
     r"|Pregnan|Women|Female|Male|Men|Known|Informed|Measurable|No |\w+ must)\b"
@@ -35,10 +38,15 @@ _BOILERPLATE = re.compile(
     re.IGNORECASE,
 )
 _PASSED_ON = re.compile(r"\b(?:within|for (?:wo|fe)?m[ae]|childbearing)", re.IGNORECASE)
-_NOTHING = re.compile(r"(?:[\w ]{0,26}: ?)?(?:none|n/?a|not specified|not applicable|)\W*", re.I)
+_NOTHING = re.compile(
+    r"(?:[\w ]{0,26}: ?)?(?:none|n/?a|not specified|not applicable|key|see disease characteristics|)\W*",
+    re.I,
+)
 _CONNECTIVE = re.compile(r"\W*(or|and|and/or)\W*", re.IGNORECASE)
 _ENDS_IN_OR = re.compile(r"(?:[,;.)] ?(?:and/)?or| OR| or)[,:]?$")
-_INLINE_MARK = re.compile(r"(?<![^\s:;,])\(?([a-h1-9]|[iv]{1,3})(?:\) ?|\. (?=[A-Z]))")
+_INLINE_MARK = re.compile(
+    r"(?<![^\s:;,])\(?([a-h1-9]|[iv]{1,3})(?:\) ?|\. ?(?=[A-Z])|(?<=[:;] .)\. )"
+)
 _SEQUENCES = (tuple("abcdefgh"), tuple("123456789"), ("i", "ii", "iii", "iv", "v", "vi", "vii"))
 _SHOUTED_HEADING = re.compile(r"[^a-z]*(?:CLUSION|CRITERIA|CONDITIONS|CHARACTERISTICS)[^a-z]*")
 _REMARK = re.compile(r"(?:notes?|exceptions?|n\.?b\.?)\b", re.IGNORECASE)
@@ -86,7 +94,7 @@ def outline(text: str) -> list[Entry]:
     _name_cohorts(sections)
     entries: list[Entry] = []
     for section in sections:
-        entries += _entries(_nest(section.blocks), section.side, section.cohorts)
+        entries += _entries(_regroup(_nest(section.blocks)), section.side, section.cohorts)
     return _settle_cohorts(entries)
 
 
@@ -165,7 +173,7 @@ def _is_under(block: Block, stack: list[tuple[Block, Item]]) -> bool:
     return bool(block.style) and block.style not in styles
 
 
-def _regroup(items: list[Item], depth: int = 0) -> list[Item]:
+def _regroup(items: list[Item]) -> list[Item]:
     """Restore the nesting of lists that were flattened, and join items that `or` links."""
     grouped: list[Item] = []
     open_list: Item | None = None
@@ -187,7 +195,7 @@ def _regroup(items: list[Item], depth: int = 0) -> list[Item]:
             siblings.append(item)
         after_or = bool(_ENDS_IN_OR.search(item.text[-10:]))
         if item.children:
-            item.children = _regroup(item.children, depth + 1)
+            item.children = _regroup(item.children)
         elif not open_list and _awaits_list(item):
             open_list = item
     return grouped
@@ -218,7 +226,7 @@ def _entries(
 ) -> Iterator[Entry]:
     """Headings are not criteria: they pass their side, cohort or words to what follows them."""
     side_here, cohorts_here, label_here = side, cohorts, label
-    for item in _regroup(items):
+    for item in items:
         text = item.text
         is_title = text.endswith(":") or (not item.in_list and bool(item.children))
         tagged, untagged = headings.cohort_tag(text)
@@ -238,7 +246,7 @@ def _entries(
                 words = ""
             yield from _entries(item.children, opened, cohorts_here, words)
             side_here, label_here = (side, label) if item.children else (opened, words)
-        elif item.children or not (len(text) < 45 and _NOTHING.fullmatch(text)):
+        elif item.children or not (len(text) < 60 and _NOTHING.fullmatch(text)):
             apart = [child for child in item.children if headings.cohort_tag(child.text)[0]]
             item.children = [child for child in item.children if not any(child is c for c in apart)]
             shown = label_here + "\n".join(item.lines())
@@ -283,6 +291,10 @@ def _settle_cohorts(entries: list[Entry]) -> list[Entry]:
         elif not entry.cohorts and names == {HEALTHY} and entry.side is Side.INCLUSION:
             entry.cohorts = (PATIENTS,)
     return entries
+
+
+def leads_in(text: str) -> bool:
+    return bool(_LEADS_IN.search(text[-40:]))
 
 
 def offers_choice(lead_in: str) -> bool:

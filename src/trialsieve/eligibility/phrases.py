@@ -19,6 +19,7 @@ from trialsieve.eligibility.tree import (
     HasStatus,
     HasTreatment,
     Healthy,
+    Measured,
     Not,
     Rule,
     States,
@@ -31,7 +32,9 @@ from trialsieve.eligibility.tree import (
 )
 
 CONCEPTS = frozenset({"condition", "treatment"})
-READY = frozenset({"reading", "marker", "stage", "age", "age_group", "sex", "status", "organ"})
+READY = frozenset(
+    {"reading", "marker", "stage", "age", "age_group", "sex", "status", "organ", "measurable"}
+)
 HEADS = CONCEPTS | READY | {"healthy"}
 _TREATMENT_STATES = frozenset(
     [
@@ -44,7 +47,7 @@ _TREATMENT_STATES = frozenset(
         "adjuvant",
         "neoadjuvant",
         "maintenance",
-        "advanced_setting",
+        "oral intravenous advanced_setting",
     ]
 )
 
@@ -66,6 +69,7 @@ class Phrase:
     window: Window | None = None
     window_leads: bool = False
     dose: Amount | None = None
+    count: Amount | None = None
     asides: list[Piece] = field(default_factory=list)
 
     @property
@@ -82,7 +86,10 @@ class Phrase:
         if self.concepts:
             return self.concepts[-1].role
         if self.ready:
-            return self.ready[-1].role
+            roles = [piece.role for piece in self.ready]
+            return next(
+                (role for role in roles[::-1] if role not in ("sex", "age_group")), roles[-1]
+            )
         return "treatment" if self.generics and self.generics[-1].value != "disease" else "word"
 
     def add(self, piece: Piece) -> None:
@@ -100,12 +107,15 @@ class Phrase:
         elif role == "generic":
             self.generics.append(piece)
         elif role == "flag" or role == "naive":
+            self.words += [piece.text] if piece.value == "relative" else []
             self.flags |= {piece.value or role}
         elif role == "window" and self.window is None:
             self.window, self.window_leads = piece.window, not self.has_content
         elif role == "dose" and self.dose is None:
             self.dose = piece.amount
-        elif role in ("quantity", "window", "dose"):
+        elif role == "count" and self.count is None:
+            self.count = piece.amount
+        elif role in ("quantity", "count", "window", "dose"):
             self.words.append(piece.text)
             self.asks_value = self.asks_value or role == "quantity"
         elif role == "aside":
@@ -125,6 +135,8 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
     """`referents` are what a phrase without a head speaks of: "unless treated and stable"."""
     flags = phrase.flags
     if "hedge" in flags and phrase.has_content:
+        if phrase.kind == "status":
+            return Formality("willingness")
         return Unread(("risk", *(p.text for p in phrase.concepts + phrase.ready), *phrase.words))
     if "allergy" in flags or "contraindication" in flags:
         return _allergy(phrase)
@@ -164,18 +176,30 @@ def _head_rules(phrase: Phrase, wanted: bool) -> Iterator[Rule | None]:
         return
     disease = next((p.value for p in phrase.concepts if p.role == "condition"), "")
     for piece in phrase.ready:
-        yield _ready_rule(phrase, piece.rule or Healthy(), disease)
+        rule = _ready_rule(phrase, piece.rule or Healthy(), disease)
+        yield Unsure(rule) if _is_doubtful(phrase, piece) else rule
     for piece in phrase.concepts:
         yield _concept_rule(phrase, piece, wanted)
     if phrase.concepts or any(piece.role == "stage" for piece in phrase.ready):
         return
     if phrase.ready:
         # A limit stands by itself, whatever is said about how it is measured.
-        has_limit = any(piece.role in ("reading", "age", "organ") for piece in phrase.ready)
-        if len(phrase.words) > (2 if has_limit else 0):
+        has_limit = phrase.kind in ("reading", "age", "organ", "measurable")
+        if len(phrase.words) > (1 if has_limit else 0) or "relative" in phrase.flags:
             yield Unread(tuple(phrase.words), pressing=has_limit or phrase.kind == "marker")
     else:
         yield _generic_rule(phrase, wanted)
+
+
+def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
+    """Words around a limit or a kind of person may mean that it is not the patient's own."""
+    if head.role in ("sex", "age_group"):
+        return len(phrase.words) > 1 and not phrase.concepts
+    if not isinstance(head.rule, Measured):
+        return False
+    is_stray = head.rule.amount.value is not None and (head.rule.amount.value or 0) > 10
+    is_steady = head.value == "weight" and bool(phrase.states)
+    return is_stray or is_steady or "relative" in phrase.flags or len(phrase.words) > 3
 
 
 def _lines(phrase: Phrase, lines: HadLines) -> Iterator[Rule | None]:
@@ -202,6 +226,8 @@ def _generic_rule(phrase: Phrase, wanted: bool) -> Rule | None:
         return _concept_rule(phrase, Piece("treatment"), wanted)
     if "medication" in kinds:
         return Unread(("medication",))
+    if phrase.window and "onset" in phrase.flags:
+        return _concept_rule(phrase, Piece("condition"), wanted)
     if phrase.states and ("other" not in phrase.flags and (wanted or not kinds)):
         return _concept_rule(phrase, Piece("condition"), wanted)
     if kinds and not wanted:
@@ -233,21 +259,25 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
         return _ready_rule(phrase, head.rule, "")
     if head.role == "condition":
         states = tuple(group for group in phrase.states if group != ("systemic",))
+        if window and not window.anchored and (phrase.window_leads or not head.value):
+            window = replace(window, anchored=True)  # "Within 72 hours of the rash".
         if "suspected" in phrase.flags:
             states += (("suspected",),)
         if window and "onset" in phrase.flags:
             states += (("onset",),)
         other, in_family = "other" in phrase.flags, "family" in phrase.flags
-        return HasCondition(head.value, tense, states, window, unread, other, in_family)
+        return HasCondition(
+            head.value, tense, states, window, unread, other, in_family, phrase.count
+        )
     if "other" in phrase.flags and not head.value:
         tense = tense or "now"
-    rule = HasTreatment(head.value, tense, phrase.states, window, unread, phrase.dose)
+    rule = HasTreatment(head.value, tense, phrase.states, window, unread, phrase.dose, phrase.count)
     if window and wanted and _is_washout(phrase, window):
         return Not(replace(rule, tense="", window=within(window)))
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")
     planned = replace(rule, tense="planned", window=None)
-    if "undergoing" in phrase.tenses and tense != "ever":
+    if "undergoing" in phrase.tenses and tense in ("", "now"):
         return AnyOf((planned, replace(rule, tense="now")))
     if "planned" in phrase.tenses and tense != "planned":
         return AnyOf((rule, planned))

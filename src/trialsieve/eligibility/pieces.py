@@ -20,8 +20,7 @@ from trialsieve.eligibility.lexicon import Cue, phrase_at
 from trialsieve.eligibility.tree import HasMarker, HasStage, Measured, Rule, States
 
 Found = Literal[
-    "reading", "marker", "stage", "window", "dose", "quantity", "condition", "treatment", "word",
-    "aside",
+    "reading", "marker", "stage", "window", "dose", "quantity", "count", "condition", "aside",
 ]  # fmt: skip
 Role = Cue | Found
 
@@ -76,7 +75,9 @@ def read_pieces(text: str) -> list[Piece]:
             pieces += here[1]
         elif phrase:
             done = reach
-            if phrase.role != "filler" and not _is_abbreviation_dot(tokens, at):
+            if phrase.role == "treatment":
+                pieces.append(Piece("treatment", vocabulary().lookup(phrase.value) or "", word))
+            elif phrase.role != "filler" and not _is_abbreviation_dot(tokens, at):
                 pieces.append(Piece(phrase.role, phrase.value, " ".join(phrase.words)))
         elif _is_enumerator(words, at):
             pieces.append(Piece("stop", "item"))

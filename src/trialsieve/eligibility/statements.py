@@ -6,7 +6,7 @@ from typing import Literal
 
 from trialsieve.eligibility.clauses import clause_rule, explained, split_phrases
 from trialsieve.eligibility.folding import fold
-from trialsieve.eligibility.outline import Item, offers_choice, with_inline_list
+from trialsieve.eligibility.outline import Item, leads_in, offers_choice, with_inline_list
 from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase
 from trialsieve.eligibility.pieces import Piece, read_pieces
 from trialsieve.eligibility.repairs import repaired
@@ -16,12 +16,14 @@ from trialsieve.eligibility.tree import (
     Formality,
     HasCondition,
     HasStage,
+    HasTreatment,
     If,
     Measured,
     Not,
     Rule,
     Unless,
     Unread,
+    Unsure,
     all_of,
     any_of,
     leaves,
@@ -58,10 +60,11 @@ class _Reader:
     def statements(self, item: Item) -> Iterator[Statement]:
         item = with_inline_list(item)
         sentences = _sentences(fold(read_pieces(item.text), self.wanted))
-        last = sentences.pop() if item.children and sentences else []
+        is_lead_in = bool(item.children) and (leads_in(item.text) or len(item.text) < 80)
+        last = sentences.pop() if is_lead_in and sentences else []
         for order, sentence in enumerate(sentences):
             for statement in self._sentence(sentence):
-                if order and statement.mode == "plain" and _is_prose(sentence):
+                if order and _is_prose(sentence, statement):
                     statement.rule = unsure(statement.rule)
                 yield statement
         if item.children:
@@ -267,10 +270,21 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
     statements = list(_Reader(wanted, [], None, names_disease).statements(item))
     if rule := _combined(statements, wanted):
-        return repaired(rule) if wanted else rule
+        if wanted:
+            return repaired(rule)
+        # "No prior chemotherapy", listed as an exclusion, seldom means what it says.
+        misplaced = item.text.lower().startswith(("no ", "not ")) and any(
+            isinstance(leaf, HasCondition | HasTreatment)
+            or getattr(leaf, "topic", "") == "pregnancy"
+            for leaf, _ in leaves(rule)
+        )
+        return Unsure(rule) if misplaced else rule
     if any(statement.mode == "allowed" for statement in statements):
         return Formality("allowance")
-    left = tuple(piece.text for piece in read_pieces(item.text) if piece.text[:1].isalnum())
+    pieces = read_pieces(item.text)
+    left = tuple(
+        p.text for p in pieces if p.role not in ("person", "sex", "join") and p.text[:1].isalnum()
+    )
     return Unread(left) if len(left) > 1 else Formality("procedure")
 
 
@@ -435,6 +449,7 @@ def _lead(pieces: list[Piece]) -> Phrase | None:
     lead = Phrase()
     for phrase in split_phrases(pieces):
         lead.absorb(phrase)
+    lead.flags -= {"relative"}
     if _has_head(pieces):
         lead.states = tuple(g for g in lead.states if {"failed", "not_tolerated"} & set(g))
     lead.states = tuple(group for group in lead.states if not {"significant", "major"} & set(group))
@@ -464,9 +479,19 @@ def _unknown_words(pieces: list[Piece]) -> int:
     return count
 
 
-def _is_prose(sentence: list[Piece]) -> bool:
-    """A later sentence with many unknown words more often explains than requires."""
-    return _unknown_words(sentence) > 2 and sentence[0].role not in HEADS
+def _is_prose(sentence: list[Piece], statement: Statement) -> bool:
+    """A later sentence with unknown words more often explains than requires."""
+    if statement.mode == "allowed":
+        return False
+    opens_plainly = sentence[0].role in (
+        "reading",
+        "condition",
+        "treatment",
+        "not",
+        "tense",
+        "join",
+    )
+    return _unknown_words(sentence) > (2 if opens_plainly or statement.mode == "required" else 0)
 
 
 def _are_limits(parts: list[Rule | None]) -> bool:

@@ -5,7 +5,7 @@ from trialsieve.clinical.quantities import compare_doses
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.conditions import dated
+from trialsieve.eligibility.conditions import dated, fit_count
 from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage
 from trialsieve.eligibility.logic import (
     NO,
@@ -23,6 +23,7 @@ from trialsieve.patients import facts
 from trialsieve.patients.facts import Blanket, Response, Treatment, Use
 
 _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
+_LONG_TERM = Window("lasting", Amount(3, None, "month"))
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 
 
@@ -47,7 +48,9 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
     if leaf.tense == "planned":
         return when_silent(leaf, wanted)
     if denial := _denial(chart, leaf):
-        return Finding(NO, (denial.evidence,))
+        # A treatment that is required with no tense may be the one that the study will give.
+        may_come = wanted and not (leaf.tense or leaf.window or _asks_response(leaf))
+        return Finding(UNKNOWN if may_come else NO, (denial.evidence,))
     for fact in chart.treatments.over(leaf.concept):
         named = any(other.concept != fact.concept for other in chart.treatments.under(fact.concept))
         if (
@@ -114,6 +117,8 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
         levels.append(_fit_prior(fact, leaf, wanted))
     if leaf.dose:
         levels.append(level_of(compare_doses(fact.dose, leaf.dose)) if fact.dose else UNKNOWN)
+    if leaf.count:
+        levels.append(fit_count(chart, fact, leaf.count))
     if leaf.unread and not quote_has(fact.evidence, leaf.unread):
         levels.append(UNKNOWN)
     if not wanted and not leaf.states and _LOCAL_ROUTES.intersection(fact.qualifiers):
@@ -137,7 +142,18 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
     match state:
         case "systemic":
             return NO if is_local else YES
-        case "topical" | "inhaled":
+        case "oral" | "intravenous":
+            is_other = is_local or bool(qualifiers & {"oral", "intravenous"})
+            return (
+                NO
+                if (is_other and state == "oral") or is_local
+                else YES
+                if state == "oral"
+                else UNKNOWN
+            )
+        case "chronic" if fact.duration or fact.began:
+            return _fit_window(chart, fact, _LONG_TERM, False)
+        case "topical" | "inhaled" | "intra-articular":
             return YES if is_local and state == "topical" else PRESUMED_NO if not fact.dose else NO
         case "failed":
             worse = ("progressive", "relapsed", "refractory")

@@ -48,6 +48,7 @@ class HasCondition(Node, frozen=True):
     other: bool = False
     """Other than the disease under study."""
     in_family: bool = False
+    count: Amount | None = None
 
 
 class HasTreatment(Node, frozen=True):
@@ -58,6 +59,7 @@ class HasTreatment(Node, frozen=True):
     window: Window | None = None
     unread: tuple[str, ...] = ()
     dose: Amount | None = None
+    count: Amount | None = None
 
 
 class HasAllergy(Node, frozen=True):
@@ -97,6 +99,10 @@ class HadLines(Node, frozen=True):
 
 class Healthy(Node, frozen=True):
     pass
+
+
+class Measurable(Node, frozen=True):
+    """There is disease that can be measured."""
 
 
 class Formality(Node, frozen=True):
@@ -168,6 +174,7 @@ Leaf = (
     | HasStage
     | HadLines
     | Healthy
+    | Measurable
     | Formality
     | Unread
 )

@@ -1,7 +1,7 @@
 """Measurements, markers and stages against the bounds that rules set."""
 
 from trialsieve.clinical import markers, staging
-from trialsieve.clinical.amounts import NORMAL
+from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
 from trialsieve.eligibility.chart import Chart
@@ -19,11 +19,13 @@ from trialsieve.eligibility.logic import (
 )
 from trialsieve.eligibility.tree import Adequate, HasCondition, HasMarker, HasStage, Measured
 from trialsieve.eligibility.wording import quote_has, states_in
-from trialsieve.patients.facts import Staging
+from trialsieve.patients.facts import Staging, Topic, Use
+
+_MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
 def speaks_of(chart: Chart, measure: str) -> bool:
-    return measure in chart.latest or measure in DERIVABLE
+    return measure in chart.latest or measure in DERIVABLE or measure == "pack_years"
 
 
 def find_measure(chart: Chart, leaf: Measured) -> Finding:
@@ -36,6 +38,9 @@ def find_measure(chart: Chart, leaf: Measured) -> Finding:
         when = value.began or value.recorded
         working = f"{result.working} (dated {when})" if when else result.working
         return Finding(level_of(result.holds), (value.evidence,), working)
+    for status in patient.statuses if leaf.measure == "pack_years" else ():
+        if status.topic is Topic.SMOKING and status.use is Use.NEVER:
+            return Finding(level_of(Amount.exactly(0).within(leaf.amount)), (status.evidence,))
     amounts = {key: value.amount for key, value in chart.latest.items()}
     if derived := derive(leaf.measure, amounts, age_years=age, sex=sex):
         result = compare(leaf.measure, derived.amount, leaf.amount, sex=sex, age_years=age)
@@ -55,6 +60,13 @@ def find_adequate(chart: Chart, leaf: Adequate) -> Finding:
     evidence = tuple(quote for finding in known for quote in finding.evidence)
     level = YES if len(known) == len(findings) else PRESUMED_YES
     return Finding(level, evidence, "The values given are normal")
+
+
+def find_measurable(chart: Chart) -> Finding:
+    if stated := chart.wording.find(["measurable"]):
+        return Finding(level_of(stated[0]), (stated[1],))
+    size = find_measure(chart, _MEASURABLE)
+    return size if size.level == YES else Finding(UNKNOWN)
 
 
 def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:

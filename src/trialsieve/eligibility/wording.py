@@ -1,16 +1,21 @@
 """Literal matching, for words that no table knows."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.context import sentences, token_contexts
+from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.eligibility.lexicon import phrase_at
+from trialsieve.patients.facts import Fact
 from trialsieve.patients.model import Evidence, Patient
 
+_TIMES = re.compile(r" ?[x×] ?(\d{1,2})\b(?! ?(?:d|w|mo|y|h))")
 _SLACK = 3
 """How many other words may stand among those sought."""
 
@@ -50,6 +55,38 @@ def states_in(quote: str) -> frozenset[str]:
             found.add(phrase.value)
         at += len(phrase.words) if phrase else 1
     return frozenset(found)
+
+
+def count_given(text: str, fact: Fact) -> Amount | None:
+    """The number in "three sessile polyps", "4 cycles of cisplatin" or "cisplatin x4"."""
+    if times := _TIMES.match(text, fact.end):
+        return Amount.exactly(int(times[1]))
+    before = Tokens(text[max(fact.evidence.start, fact.start - 40) : fact.start])
+    for quantity in find_quantities(before)[-1:]:
+        between = before.words[quantity.last :]
+        is_near = len(between) <= 4 and not {",", ":", "and", "with"}.intersection(between)
+        is_label = before.words[quantity.first - 1 : quantity.first] in (
+            ["type"],
+            ["stage"],
+            ["grade"],
+        )
+        if (
+            is_near
+            and not is_label
+            and not quantity.amount.unit
+            and max(quantity.amount.numbers) < 100
+        ):
+            return quantity.amount
+    return None
+
+
+def is_narrowed(denial: Fact) -> bool:
+    """Whether a word that nothing read stands before it: "no obstructive pancreatitis"."""
+    before = Tokens(denial.evidence.quote[: denial.start - denial.evidence.start]).words[-1:]
+    is_adjective = bool(before) and before[0].endswith(
+        ("ive", "al", "ic", "ous", "ary", "ar", "ed")
+    )
+    return is_adjective and before[0] not in denial.context.cue.lower() and not phrase_at(before, 0)
 
 
 class Wording:
