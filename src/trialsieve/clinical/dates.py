@@ -7,6 +7,7 @@ from typing import Literal
 from trialsieve.clinical.amounts import TIME_UNITS, Amount, Span
 from trialsieve.clinical.numerals import read_number
 from trialsieve.clinical.quantities import RANGE_WORDS, find_quantities
+from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
@@ -80,6 +81,9 @@ class _Reader:
         openers = _openers()
         self.starts = [i for i, w in enumerate(self.words) if w in openers or w[0].isdecimal()]
         self.written = {i: found for i in self.starts if (found := read_date(tokens, i))}
+        # `LDH 1950` holds no year, and `MoCA 12/30` no day.
+        values = (reading for reading in find_readings(tokens) if reading.known)
+        self.value_ends = {reading.last for reading in values}
         self.orders = self._orders()
 
     def _orders(self) -> set[bool]:
@@ -96,12 +100,16 @@ class _Reader:
     def times(self) -> list[Time]:
         lengths = {time.first: time for time in self._lengths()}
         found: list[Time] = []
+        done = 0
         for at in sorted({*self.starts, *lengths}):
-            if found and at < found[-1].last:
+            if at < done:
                 continue
             time = lengths.get(at) or self._dated(at)
-            if time and (not found or time.first >= found[-1].last):
+            if time is None and at in self.written:
+                done = self.written[at].last  # No part of an impossible date is a date.
+            elif time and time.first >= done:
                 found.append(time)
+                done = time.last
         return found
 
     def _dated(self, at: int) -> Time | None:
@@ -124,7 +132,8 @@ class _Reader:
                 when = (self._point(at, other[0].latest) or point)[0]
                 if when.earliest <= other[0].latest:
                     return self._time("between", when, other[0], first, other[1])
-        if lead in ("since", "from") or words[at] in ("since", "from"):
+        is_source = lead == "from" and word_at(words, first - 1) in meanings("dated thing")
+        if not is_source and (lead in ("since", "from") or words[at] in ("since", "from")):
             return self._time("since", when, None, first, last)
         if lead == "until":
             return self._time("until", None, when, first, last)
@@ -171,6 +180,12 @@ class _Reader:
             return None
         if not 0 < min(int(one), int(other)) <= 12 or max(int(one), int(other)) > 31:
             return None
+        if (
+            at + 3 in self.value_ends
+            or after in meanings("counted")
+            or after in ("mg", "of", "nodes")
+        ):
+            return None
         before = word_at(words, at - 1)
         looks_like_score = int(one) <= int(other) and int(other) in (
             2,
@@ -187,17 +202,14 @@ class _Reader:
         led = before in _BEFORE_SHORT_DATE and not (
             looks_like_score and before in ("of", "to", "from", "for")
         )
-        if (
-            led
-            or after == ":"
-            or one[0] == "0"
-            or (not looks_like_score and 12 < int(other) and before.isalpha())
-        ):
+        if led or after == ":" or one[0] == "0" or (not looks_like_score and before.isalpha()):
             return WrittenDate(at + 3, 0, int(one), int(other), True)
         return None
 
     def _is_year(self, at: int) -> bool:
         words = self.words
+        if at + 1 in self.value_ends:
+            return False
         if int(words[at]) > self.anchor.year + 5 or word_at(words, at - 1) in ("<", ">", "=", "#"):
             return False
         return not read_unit(self.tokens, at + 1)[0] or word_at(words, at + 1) == "s"
@@ -215,7 +227,7 @@ class _Reader:
                 (written.day, written.month) if day_first else (written.month, written.day)
                 for day_first in self.orders
             }
-        year = written.year
+        year = written.year or self._year_referred_to(at)
         if 0 < year < 100:
             year += 2000 if 2000 + year <= self.anchor.year + 5 else 1900
         options = [
@@ -233,6 +245,12 @@ class _Reader:
             return None
         hull = Interval(min(w.earliest for w in options), max(w.latest for w in options))
         return hull if self._looks_ahead(at) else self._not_ahead(hull)
+
+    def _year_referred_to(self, at: int) -> int:
+        """`That August` is in the year last named."""
+        if word_at(self.words, at - 1) != "that":
+            return 0
+        return next(filter(None, map(year_of, reversed(self.words[max(at - 60, 0) : at]))), 0)
 
     def _is_led(self, at: int) -> bool:
         before, after = word_at(self.words, at - 1), word_at(self.words, at + 1)
@@ -298,7 +316,10 @@ class _Reader:
         ):
             return None
         limit = before or self.anchor
-        stated, year = year, year or limit.year - (limit.month < first)
+        stated, year = (
+            year,
+            year or self._year_referred_to(at) or limit.year - (limit.month < first),
+        )
         opening = shift(date(year, 1, 1), first - 1, "month")
         # `Winter 2025` may be either end of that year.
         closing = shift(date(year, 1, 1), last + 12 * (bool(stated) and not first), "month")
@@ -340,12 +361,14 @@ class _Reader:
                 vague = phrases("vague count", True).at(self.words, at)
                 count = _ends(vague[0]) if vague else (2, 40) if word in _PLURALS else (1, 1)
                 if vague or word in _PLURALS or word_at(self.words, at - 1) in ("past", "last"):
-                    lengths.append((Amount(*count, unit), vague[1] if vague else at, at + 1))
+                    lengths.append(
+                        (Amount(count[0], count[1], unit), vague[1] if vague else at, at + 1)
+                    )
         return [time for length in lengths if (time := self._from_length(*length))]
 
     def _from_length(self, length: Amount, at: int, last: int) -> Time | None:
         words = self.words
-        if words[last - 1] in ("old", "age") or length.outside:
+        if words[last - 1] in ("old", "age") or length.outside or last in self.value_ends:
             return None
         roughly = phrases("roughly", True).at(words, at)
         at = roughly[1] if roughly else at
@@ -355,9 +378,10 @@ class _Reader:
             length, lead = Amount.exactly(length.low or 0, length.unit), "for"
         when = self._counted_back(length, bool(roughly))
         if trail == "ago":
-            if lead in ("since", "until"):
-                ends = (when, None) if lead == "since" else (None, when)
-                return self._time("since" if lead == "since" else "until", *ends, first, after)
+            if lead == "since":
+                return self._time("since", when, None, first, after)
+            if lead == "until":
+                return self._time("until", None, when, first, after)
             return self._time("at", when, when, at, after)
         if lead == "past" or (words[at] == "within" and not trail):
             when = self._ago(0, length.numbers[-1], length.unit)

@@ -1,10 +1,11 @@
 """Values on short scales: `0, 1 or 2`, `class III/IV`, `B7`, `≥ stage 3b`, `3+4`."""
 
 import re
+from functools import cache
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import Measure
-from trialsieve.clinical.numerals import ROMAN, parse_number
+from trialsieve.clinical.numerals import ROMAN, parse_number, read_number
 from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
@@ -17,11 +18,12 @@ _ROMAN_AND_LETTER = re.compile(r"(iv|v|i{1,3})([ab])")
 _GRADE_GROUPS = {(3, 4): 2, (4, 3): 3}
 
 
+@cache
 def is_graded(measure: Measure) -> bool:
     if measure.kind != "score" or measure.unit:
         return False
     scale = measure.ranges[0]
-    return bool(measure.grades) or (scale.low or 0) >= 0 and (scale.high or 0) <= _LONGEST_SCALE
+    return bool(measure.grades) or ((scale.low or 0) >= 0 and (scale.high or 0) <= _LONGEST_SCALE)
 
 
 def read_grades(tokens: Tokens, at: int, measure: Measure) -> tuple[Amount, int, int] | None:
@@ -39,26 +41,32 @@ def read_grades(tokens: Tokens, at: int, measure: Measure) -> tuple[Amount, int,
     while word_at(words, last) in _LINKS:
         following = last + 1 + (word_at(words, last + 1) in ("or", "and"))
         bound, following = phrases("comparator").at(words, following) or ("", following)
-        following += meanings("filler").get(word_at(words, following)) == "class"
+        is_class = meanings("filler").get(word_at(words, following)) == "class"
+        following += is_class and (words[last] != "," or words[following] == words[classed])
         other = _read_grade(tokens, following, measure)
         if other is None or other[0][1] < high or bound.startswith(">"):
             break
         if words[last] == "/" and other[0][0] > high + 2:  # `4/6`: a score out of its maximum.
             last = other[1]
             break
-        if words[last] in (",", "and") and is_noun(word_at(words, other[1])) and not bound:
-            break  # `ECOG 1, 2 prior lines`
+        if not bound and starts_a_count(words, words[last], following, other[1]):
+            break
         high, last, open_end = other[0][1], other[1], bound
         comparator = "" if comparator == ">=" or words[first] == "within" else comparator
     if comparator in ("", "="):
-        comparator, last = comparator_after(tokens, last)
+        comparator, last = comparator_after(tokens, last, graded=True)
     if comparator and not open_end:
         return Amount.bound(comparator, high if comparator in ("<=", ">") else low), first, last
     return Amount(low, high, "", comparator == ">", open_end == "<"), first, last
 
 
-def is_noun(word: str) -> bool:
-    return word in meanings("counted") or word in ("children", "falls", "flights", "of")
+def starts_a_count(words: list[str], link: str, at: int, last: int) -> bool:
+    """Whether a number after a comma begins something new, as in `ECOG 1, 2 prior lines`."""
+    after = word_at(words, last)
+    if link not in (",", "and") or not words[at].isdecimal() or words[at - 1] != link:
+        return False
+    is_noun = after.isalpha() and after not in meanings("name break")
+    return after == "of" or (is_noun and (link == "," or after in meanings("counted")))
 
 
 def _read_grade(
@@ -84,7 +92,9 @@ def _read_grade(
         return (grade.numbers[0], grade.numbers[-1]), last
     if word[0] in measure.grades and word[0].isalpha():
         word = word[1:] if measure.key == "child_pugh" else ""
-    word = meanings("number").get(word, word.rstrip("ab"))
+    if word in meanings("number") and (spelled := read_number(tokens, at)):
+        word, last = f"{spelled[0]:g}", spelled[1]
+    word = word.rstrip("ab")
     numbers = [parse_number(part) for part in word.split(",")]
     values = [number for number in numbers if number is not None]
     if len(values) < len(numbers) or not Amount(min(values), max(values)).within(measure.ranges[0]):
@@ -92,7 +102,7 @@ def _read_grade(
     return (min(values), max(values)), last
 
 
-def read_gleason(tokens: Tokens, at: int) -> tuple[list[tuple[str, Amount]], int, int] | None:
+def read_gleason(tokens: Tokens, at: int) -> tuple[list[tuple[str, Amount]], int] | None:
     """`3+4`, `7 (3+4)` or `3+4=7`. A 7 also gives the grade group, which tells 3+4 from 4+3."""
     words = tokens.words
     pair = at + 2 if word_at(words, at + 1) in ("(", "=") else at
@@ -103,15 +113,11 @@ def read_gleason(tokens: Tokens, at: int) -> tuple[list[tuple[str, Amount]], int
     if words[last : last + 2] == ["=", str(total)]:
         last += 2
     last += pair > at and word_at(words, last) == ")"
-    comparator, first = comparator_before(words, at)
+    comparator = comparator_before(words, at)[0]
     if not comparator:
         comparator, last = comparator_after(tokens, last)
     group = _GRADE_GROUPS.get((int(one), int(other)))
     if group is None:
-        return [("gleason", Amount.bound(comparator or "=", total))], first, last
+        return [("gleason", Amount.bound(comparator or "=", total))], last
     inclusive = Amount.bound(comparator[:1] + "=", total)
-    return (
-        [("gleason", inclusive), ("grade_group", Amount.bound(comparator or "=", group))],
-        first,
-        last,
-    )
+    return [("gleason", inclusive), ("grade_group", Amount.bound(comparator or "=", group))], last

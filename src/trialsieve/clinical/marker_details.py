@@ -19,6 +19,7 @@ _VARIANT = re.compile(
 _EXON = re.compile(r"(?:ex|exon|e)?(\d\d?)(del|ins)|(?:ex|exon)(\d\d?)|(del)(\d\d)")
 _DNA_CHANGE = re.compile(r"c\.[-*\d_+]{1,24}[A-Za-z>]{0,24}")
 _LINKS = frozenset({",", "or", "and", "/"})
+_STOPS_BEFORE = frozenset({"shows", "showed", "with", ":", "(", ")", "[", "]"})
 _MOST_WORDS = 40
 _MOST_WORDS_BEFORE = 10
 
@@ -42,6 +43,8 @@ class Details(Struct):
 
     def take(self, cue: str) -> None:
         role, value = cue.split()
+        if self.examples and role in ("alteration", "variant"):
+            return
         if (
             role == "state"
             and self.scale == "ISH"
@@ -120,7 +123,8 @@ def read_after(tokens: Tokens, details: Details, gene: Gene, limit: int) -> None
                 and gene.cutoff is None
             ):
                 break
-            details.take(cue[0])
+            if role != "test" or not depth:
+                details.take(cue[0])
             if role == "therapy":
                 break
             depth += (word in "([" and cue[1] == at + 1) - (word in ")]")
@@ -154,9 +158,8 @@ def _sign(tokens: Tokens, details: Details, at: int) -> bool:
     if sign == "+":
         if not touches(tokens, at) and after[:1].isalnum() and tokens.written[at + 1].isupper():
             return False
-    elif (
-        sign not in DASHES
-        or after[:1].isalnum()
+    elif sign not in DASHES or (
+        after[:1].isalnum()
         and (touches(tokens, at + 1) or not touches(tokens, at))
         and after != "ve"
     ):
@@ -181,17 +184,13 @@ def _continues(tokens: Tokens, at: int, details: Details, gene: Gene) -> bool:
         at += 1
     if at >= len(words):
         return False
-    if gene.kind == "gene" or details.alterations[:1] == ["mutation"]:
-        if read_variant(tokens, at) or (
-            details.variants
-            and (
-                len(words[at]) == 1
-                and words[at - 1] == "/"
-                or words[at].isdecimal()
-                and details.variants[-1][1]
-            )
-        ):
-            return True
+    takes_variants = gene.kind == "gene" or details.alterations[:1] == ["mutation"]
+    if takes_variants and (variant := read_variant(tokens, at)):
+        # In `L858R, T790M negative`, the second variant has a result of its own.
+        result = phrases("marker cue").at(words, variant[1] + (word_at(words, variant[1]) == "-"))
+        return not (words[at - 1] == "," and result and result[0].startswith("state"))
+    if details.variants and _shortened_variant(tokens, at, details.variants[-1]):
+        return True
     if gene.symbol == "HER2" and details.scores and words[at] in ("0", "1", "2", "3"):
         return True
     cue = phrases("marker cue").at(words, at)
@@ -209,83 +208,88 @@ def _continues(tokens: Tokens, at: int, details: Details, gene: Gene) -> bool:
 
 
 def _read_value(tokens: Tokens, at: int, details: Details, gene: Gene) -> int:
-    """Take in a variant, a score or a level, and give the token after it."""
-    words = tokens.words
-    word = words[at]
-    if gene.symbol == "HER2" and word in ("0", "1", "2", "3") and not details.variants:
-        if word == "0" or word_at(words, at + 1) in ("+", "-") or details.scale == "IHC":
-            details.scores.append(word)
-            details.scale = "IHC"
-            return at + 1 + (word_at(words, at + 1) == "+")
-    if gene.cutoff is not None and (quantity := read_quantity(tokens, at)):
-        amount = quantity.amount
-        counted = details.scale in ("CPS", "TPS") or gene.symbol == "TMB" or amount.value == 0
-        if amount.unit in ("%", "mut/Mb", "/Mb") or (not amount.unit and counted):
-            scale = (
-                details.scale
-                if details.scale in ("CPS", "IC")
-                else "TPS" * (gene.symbol == "PD-L1")
-            )
-            details.levels.append((scale, amount))
-            return quantity.last
-    if gene.kind != "gene" and gene.symbol != "HER2":
+    """Take in a score, a level or a variant, and give the token after it."""
+    word, after = tokens.words[at], word_at(tokens.words, at + 1)
+    is_score = word == "0" or after in ("+", "-") or details.scale == "IHC"
+    if gene.symbol == "HER2" and word in ("0", "1", "2", "3") and is_score:
+        details.scores.append(word)
+        details.scale = "IHC"
+        return at + 1 + (after == "+")
+    if gene.cutoff is not None:
+        return _read_level(tokens, at, details, gene)
+    return _read_change(tokens, at, details) if gene.kind == "gene" or gene.symbol == "HER2" else at
+
+
+def _read_level(tokens: Tokens, at: int, details: Details, gene: Gene) -> int:
+    quantity = read_quantity(tokens, at)
+    if quantity is None:
         return at
-    if word == "c" and (change := _DNA_CHANGE.match(tokens.text, tokens.starts[at])):
+    amount, scale = quantity.amount, details.scale
+    needs_no_unit = scale in ("CPS", "TPS") or gene.symbol == "TMB" or amount.value == 0
+    if amount.unit not in ("%", "mut/Mb", "/Mb") and (amount.unit or not needs_no_unit):
+        return at
+    if scale not in ("CPS", "IC"):
+        scale = "TPS" if gene.symbol == "PD-L1" else ""
+    details.levels.append((scale, amount))
+    return quantity.last
+
+
+def _shortened_variant(tokens: Tokens, at: int, before: tuple[str, int]) -> tuple[str, int] | None:
+    """The `K` of `V600E/K`, or the `21` of `exon 19 or 21`."""
+    words, (variant, exon) = tokens.words, before
+    word = words[at]
+    if words[at - 1] not in _LINKS or len(word) > 2:
+        return None
+    if len(word) == 1 and tokens.written[at].isupper() and variant[-2:-1].isdecimal():
+        return (variant[:-1] + word.upper(), exon) if words[at - 1] != "," else None
+    is_exon = exon and word.isdecimal() and word_at(words, at + 1) not in ("del", "ins")
+    return ("", int(word)) if is_exon else None
+
+
+def _read_change(tokens: Tokens, at: int, details: Details) -> int:
+    words = tokens.words
+    if words[at] == "c" and (change := _DNA_CHANGE.match(tokens.text, tokens.starts[at])):
         details.alterations.append("mutation")
         return bisect_left(tokens.starts, change.end())
-    if details.variants and words[at - 1] in _LINKS:
-        variant, exon = details.variants[-1]
-        if len(word) == 1 and tokens.written[at].isupper() and variant[-2:-1].isdecimal():
-            details.variants.append((variant[:-1] + word.upper(), exon))  # V600E/K
-            return at + 1
-        if (
-            exon
-            and word.isdecimal()
-            and len(word) <= 2
-            and word_at(words, at + 1) not in ("del", "ins")
-        ):
-            details.variants.append(("", int(word)))
-            return at + 1
+    if details.variants and (shortened := _shortened_variant(tokens, at, details.variants[-1])):
+        details.variants.append(shortened)
+        return at + 1
     found = read_variant(tokens, at)
     if found is None:
         return at
-    if not details.examples:
-        if details.awaits_sort() and not found[0][1] and words[at - 1] not in _LINKS:
-            details.variants[-1] = (found[0][0], details.variants[-1][1])  # exon 21 L858R
-        else:
-            details.variants.append(found[0])
-    return found[1]
+    (variant, exon), last = found
+    if details.examples:
+        return last
+    if details.awaits_sort() and not exon and words[at - 1] not in _LINKS:
+        exon = details.variants.pop()[1]  # `exon 21 L858R`
+    details.variants.append((variant, exon))
+    return last
 
 
 def read_before(tokens: Tokens, details: Details, free_from: int) -> None:
     """`germline`, `wild-type`, `negative for`, `activating mutation in the`."""
     words, at = tokens.words, details.first
-    stop = max(free_from, at - _MOST_WORDS_BEFORE)
+    named, stop = at, max(free_from, at - _MOST_WORDS_BEFORE)
+    has_alteration = bool(details.alterations or details.variants)
     while at > stop:
-        cue = phrases("marker cue", True).at(words, at)
-        if (
-            cue is None
-            and words[at - 1] in ("or", "/")
-            and details.first == at
-            and (details.origins or details.alterations)
-        ):
+        word, cue = words[at - 1], phrases("marker cue", True).at(words, at)
+        if cue is None and word in ("or", "/") and details.first == at < named:
             at -= 1
             continue
-        if cue is None or cue[1] < free_from:
+        if word == ":" and "germline" in words[max(at - 4, 0) : at]:
+            details.origins.append("germline")
+        if cue is None or cue[1] < free_from or word in _STOPS_BEFORE:
             return
         role = cue[0].split()[0]
+        details.therapy |= role == "therapy" and word in ("targeting", "of")
         if role in ("therapy", "example", "except") or (
-            words[at - 1] in ":()[]" and role == "filler"
+            role == "test" and words[at] not in ("for", "of")
         ):
-            if words[at - 1] == ":" and "germline" in words[max(at - 4, 0) : at]:
-                details.origins.append("germline")
-            details.therapy |= words[at - 1] == "targeting"
             return
-        if (
-            cue[0] not in ("state found", "filler filler")
-            and role != "scale"
-            and not (role == "state" and details.state not in ("", "found"))
-        ):
+        if role == "alteration" and has_alteration and word not in ("pathogenic", "deleterious"):
+            return
+        has_result = details.state not in ("", "found") or cue[0] == "state found"
+        if role not in ("filler", "scale") and not (role == "state" and has_result):
             details.take(cue[0])
             details.first = cue[1]
         at = cue[1]

@@ -7,33 +7,32 @@ from typing import Literal
 
 from msgspec import Struct
 
-from trialsieve.clinical.amounts import Amount, Span
+from trialsieve.clinical.amounts import Span
 from trialsieve.clinical.marker_details import Details, read_after, read_before, read_variant
-from trialsieve.clinical.markers import HER2_LEVELS, Gene, Marker, State, gene_row, gene_table
+from trialsieve.clinical.marker_results import markers_from, state_of
+from trialsieve.clinical.markers import Gene, Marker, gene_row, gene_table
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.clinical.wording import DASHES, Phrases, meanings, place, word_at
+from trialsieve.clinical.wording import DASHES, Phrases, meanings, place, touches, word_at
 
 Joined = Literal["", "and", "or"]
 _LIST_LINKS = DASHES | {",", "and", "or", "/", "&", "(", ")", "[", "]", ":", "nor"}
 _CHROMOSOME_CHANGE = re.compile(r"(t|inv|del) ?\( ?(\d\d?[pq]?(?: ?[;:,] ?\d\d?)?)[\d.]{0,5} ?\)")
 _HLA = re.compile(r"HLA[- ]?(A|B|C|DRB1|DQB1|DR|DQ)[ *]{0,2}(\d\d?)(?::?(\d\d))?", re.IGNORECASE)
+_GENOTYPES = re.compile(
+    r"(?:[Gg]enotypes?|GT)[ -]?[1-6][ab]?\b(?:(?:, or |, | or | and |/)[1-6][ab]?\b){0,6}"
+)
+_FUSED_VARIANT = re.compile(r"(?:braf|kras|egfr|jak2)([a-z]\d+[a-z]?)")
 _BESIDE_A_SYMBOL = frozenset(
     {"mutation", "mutations", "mutated", "mutant", "variant", "variants", "fusion", "fusions"}
     | {"amplification", "rearrangement", "deletion", "pathogenic", "gene"}
 )
-_STATES: dict[str, State] = {
-    "positive": "positive",
-    "found": "positive",
-    "low": "low",
-    "equivocal": "equivocal",
-    "uncertain": "uncertain",
-    "untested": "untested",
+_FUSED = {
+    "egfrviii": ("vIII", 0),
+    "metex14": ("skip", 14),
+    "h3k27m": ("K27M", 0),
+    "apoe4": ("E4", 0),
 }
-_ALTERATION_DENIED = {"unamplified": "amplification", "unfused": "fusion"}
-_IHC = {"0": {"none"}, "1": {"low"}, "2": {"low", "high"}, "3": {"high"}}
-_ISH = {"+": {"high"}, "-": {"none", "low"}}
-_HIGH_PD_L1 = 50
 
 
 class MarkerMention(Span, frozen=True):
@@ -70,7 +69,24 @@ def _names() -> Phrases[_Entry]:
         entries += [(text, _Entry(gene)) for text in gene.names]
         entries += [(text, _Entry(gene, text if text.isalpha() else "")) for text in short]
         entries += [(text, _Entry(gene, is_variant=True)) for text in gene.variants]
-    entries += [(opener, _Entry(None)) for opener in ("t(", "inv(", "del(", "hla")]
+    entries += [
+        (opener, _Entry(None))
+        for opener in (
+            "t(",
+            "inv(",
+            "del(",
+            "hla",
+            "genotype",
+            "genotypes",
+            "gt",
+            "gt1",
+            "gt1a",
+            "gt1b",
+            "gt2",
+            "gt3",
+            "gt4",
+        )
+    ]
     return Phrases(entries)
 
 
@@ -107,10 +123,13 @@ def _find_names(tokens: Tokens) -> list[_Name]:
 
 
 def _spelled_out(tokens: Tokens, at: int) -> list[_Name]:
-    """Chromosome changes and HLA types, which are too many for a table."""
+    """Chromosome changes, viral genotypes and HLA types, which are too many for a table."""
     if change := _CHROMOSOME_CHANGE.match(tokens.text, tokens.starts[at]):
         symbol = f"{change[1]}({re.sub(' ?[;:,] ?', ';', change[2])})"
         entry, end = _Entry(Gene(symbol, "finding")), change.end()
+    elif types := _GENOTYPES.match(tokens.text, tokens.starts[at]):
+        variants = tuple(re.findall(r"\d[ab]?", types[0]))
+        entry, end = _Entry(Gene("viral genotype", "finding", variants=variants)), types.end()
     elif allele := _HLA.match(tokens.text, tokens.starts[at]):
         symbol = f"HLA-{allele[1].upper()}*{int(allele[2]):02}"
         entry, end = (
@@ -146,6 +165,13 @@ def _in_one_list(tokens: Tokens, one: _Name, other: _Name) -> bool:
         return False
     if not one.entry.gene or not other.entry.gene or one.entry.is_variant:
         return False
+    if len(between) > 1 and between[0] in DASHES and between[1] in ("and", "or", ","):
+        # `ER- and PR-positive` is one list; `ER-, PR-, HER2+` is not.
+        return (
+            word_at(tokens.words, other.last) in DASHES
+            and word_at(tokens.words, other.last + 1).isalpha()
+            and touches(tokens, other.last + 1)
+        )
     if between and between[0] in DASHES:  # `EML4-ALK`, but not `ER-/PR+` or `ER- PR+`.
         return (
             len(between) == 1
@@ -165,7 +191,7 @@ def _read_group(
         span = place(tokens, head.first, head.last)
         return [
             MarkerMention(
-                Marker(symbol, _STATES.get(state, "negative")),
+                Marker(symbol, state_of(state)),
                 state == "negative",
                 "and" if index else "",
                 **span,
@@ -173,10 +199,8 @@ def _read_group(
             for index, (symbol, state) in enumerate(zip(parts[::2], parts[1::2], strict=True))
         ]
     gene = tail.entry.gene
-    if (
-        gene is None
-        or "anti" in words[max(head.first - 2, 0) : head.first]
-        and gene.kind != "serology"
+    if gene is None or (
+        "anti" in words[max(head.first - 2, 0) : head.first] and gene.kind != "serology"
     ):
         return []
     details = Details(head.first, tail.first if tail.entry.is_variant else tail.last)
@@ -184,18 +208,24 @@ def _read_group(
     read_after(tokens, details, gene, max(limit, tail.last))
     details.last = max(details.last, tail.last)
     read_before(tokens, details, free_from)
+    if tail.entry.is_variant and words[max(head.first - 2, 0) : head.first] == ["non", "-"]:
+        details.state, details.first = "negative", head.first - 2
     if details.therapy:
         return []
     genes = {name.entry.gene.symbol: name.entry.gene for name in group if name.entry.gene}
-    markers = [marker for each in genes.values() for marker in _markers(each, details)]
+    markers = [marker for each in genes.values() for marker in markers_from(each, details)]
     if not markers:
         return []
     links = set(words[head.last : tail.first])
     negative = markers[0].state == "negative"
-    either = "or" in links or ((details.either or "/" in links) and not negative)
+    either = (
+        "or" in links
+        or (gene.kind == "finding" and len(gene.variants) > 1)
+        or ((details.either or "/" in links) and not negative)
+    )
     span = place(tokens, details.first, details.last)
     stated = details.state not in ("", "found") or bool(
-        details.levels or details.scores and details.scale
+        details.levels or (details.scores and details.scale)
     )
     return [
         MarkerMention(
@@ -211,128 +241,13 @@ def _read_group(
 
 def _from_fused_name(word: str, details: Details, name: _Name) -> None:
     """Names that carry a detail in the same word: `gBRCAm`, `EGFRvIII`, `METex14`."""
-    variants = {
-        "egfrviii": ("vIII", 0),
-        "metex14": ("skip", 14),
-        "h3k27m": ("K27M", 0),
-        "apoe4": ("E4", 0),
-    }
-    if word in variants:
-        details.variants.append(variants[word])
+    if word in _FUSED:
+        details.variants.append(_FUSED[word])
+    elif fused := _FUSED_VARIANT.fullmatch(word):
+        details.variants.append((fused[1].upper(), 0))
     if word.startswith("gbrca"):
         details.origins.append("germline")
     if word.endswith(("brcam", "egfrm", "kmt2ar")):
         details.alterations.append("mutation" if word[-1] == "m" else "fusion")
     if details.variants or details.alterations:
         details.last = name.last
-
-
-def _markers(gene: Gene, details: Details) -> list[Marker]:
-    word = details.state.removeprefix("by ISH ")
-    alterations = list(dict.fromkeys(details.alterations))
-    if gene.kind == "finding":
-        state = _STATES.get(word or ("untested" if details.tested else "positive"), "negative")
-        return [Marker(gene.symbol, state, variant=next(iter(gene.variants), ""))]
-    if gene.symbol == "MSI":
-        return _instability(word, alterations, details)
-    if gene.kind == "serology":
-        return (
-            [Marker(gene.symbol, _STATES.get(word, "negative"))]
-            if word not in ("", "found", "low", "intact") or (word == "found" and details.tested)
-            else []
-        )
-    if details.levels and gene.cutoff is not None:
-        return [
-            _from_level(gene, scale, level)
-            for scale, level in dict(reversed(details.levels)).items()
-        ]
-    if not (word or alterations or details.variants or details.scores):
-        return [Marker(gene.symbol, "untested")] if details.tested else []
-    if gene.symbol == "HER2" and not details.variants and word != "wild":
-        if her2 := _her2(word, details, alterations):
-            others = [each for each in alterations if each not in ("expression", "amplification")]
-            return [her2, *(Marker("HER2", her2.state, each) for each in others)]
-    if gene.cutoff is not None and gene.kind == "protein" and word == "low":
-        return [Marker(gene.symbol, "negative" if gene.symbol == "TMB" else "low")]
-    return _altered(gene, word, alterations, details)
-
-
-def _altered(gene: Gene, word: str, alterations: list[str], details: Details) -> list[Marker]:
-    state = _STATES.get(word or "positive", "negative")
-    if not word and details.tested and not details.variants:
-        state = "untested"
-    if word in _ALTERATION_DENIED:
-        alterations = [_ALTERATION_DENIED[word]]
-    elif word == "wild" and gene.kind != "gene":
-        alterations = ["mutation"]
-    elif gene.kind == "protein" and gene.symbol != "HER2":
-        lost = "deletion" in alterations
-        state = "negative" if lost else "positive" if word == "intact" else state
-        alterations = [each for each in alterations if each in ("mutation", "amplification")]
-    elif "deletion" in alterations:
-        alterations = [each for each in alterations if each != "expression"]
-    elif details.scale == "IHC" and not alterations and gene.usual != "fusion":
-        alterations = ["expression"]
-    if len(alterations) > 1 and not details.either:
-        alterations = [each for each in alterations if each != "any"][-1:]
-    origin = details.origins[0] if len(set(details.origins)) == 1 else ""
-    found = [
-        Marker(gene.symbol, state, "mutation", variant, exon or gene.exon_of(variant), origin)
-        for variant, exon in details.variants
-    ]
-    if found:
-        alterations = [each for each in alterations if each in ("amplification", "fusion")]
-    elif not alterations:
-        alterations = [""]
-    return found + [Marker(gene.symbol, state, each, origin=origin) for each in alterations]
-
-
-def _instability(word: str, alterations: list[str], details: Details) -> list[Marker]:
-    """Instability and deficient repair are two tests for one thing, so both are `MSI`."""
-    if word == "untested" or (details.tested and not word and not alterations):
-        return [Marker("MSI", "untested")]
-    if word in ("positive", "found") or (not word and "deletion" in alterations):
-        return [Marker("MSI")]
-    return [Marker("MSI", "negative")] if word in ("negative", "intact", "low") else []
-
-
-def _from_level(gene: Gene, scale: str, level: Amount) -> Marker:
-    negative = level.within(Amount(gene.cutoff)) is False
-    return Marker(gene.symbol, "negative" if negative else "positive", scale=scale, level=level)
-
-
-def _her2(word: str, details: Details, alterations: list[str]) -> Marker | None:
-    """One result from a headline such as `HER2-low` and the IHC and ISH scores beside it."""
-    if alterations and not {"expression", "amplification"} & {*alterations}:
-        return None
-    scores = details.scores
-    if (
-        word in ("negative", "unamplified")
-        and "amplification" in alterations
-        or details.state == "unamplified"
-    ):
-        scores = [score for score in scores if score != "+"] + ["-"]
-    headline = "" if details.state.startswith("by ISH") or word == "unamplified" else word
-    state = _STATES.get(headline, "negative") if headline else None
-    possible: set[str] = set()
-    for option in "".join(scores).split("or"):
-        by_ihc = set().union(*(_IHC.get(score, ()) for score in option))
-        by_ish = next((_ISH[score] for score in option if score in _ISH), by_ihc)
-        possible |= by_ihc & by_ish or ({"high"} if "+" in option else by_ihc or by_ish)
-    if state and (
-        state not in HER2_LEVELS or sum(score in _IHC for score in scores) != 1 or "or" in scores
-    ):
-        return Marker("HER2", state)
-    if state:
-        possible = possible & HER2_LEVELS[state] or set(HER2_LEVELS[state])
-    if possible == {"none"}:
-        return Marker("HER2", "negative", scale="IHC", level=Amount.exactly(0))
-    if not scores:
-        return Marker("HER2", "untested" if details.tested else "positive")
-    return Marker(
-        "HER2",
-        next(
-            (_STATES.get(s, "negative") for s, levels in HER2_LEVELS.items() if levels == possible),
-            "untested",
-        ),
-    )

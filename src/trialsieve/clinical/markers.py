@@ -48,11 +48,14 @@ class Marker(Struct, frozen=True, omit_defaults=True):
         what = "alteration" if self.alteration == "any" else self.alteration
         if self.variant or self.exon:
             what = _SHOWN_VARIANTS.get(self.variant, self.variant or what)
-        parts = [self.origin, self.gene, f"exon {self.exon}" * bool(self.exon), what]
+        exon = f"exon {self.exon}" if self.exon and not _CODON.match(self.variant) else ""
+        parts = [self.origin, self.gene, exon, what]
         if self.level:
             parts += [self.scale, str(self.level)]
         elif self.state != "positive" or not what:
             shown = {"uncertain": "of uncertain significance", "untested": "with no result"}
+            if self.gene == "HER2":
+                shown["equivocal"] = "low or positive"
             parts.append(shown.get(self.state, self.state))
         return " ".join(filter(None, parts))
 

@@ -165,9 +165,6 @@ def names() -> Phrases[Name]:
         entries += [(text, plain) for text in row.names]
         entries += [(text, Name((found,), text)) for text in row.short]
         entries += [(text, host) for text in row.hosts]
-        if found.key == "ckd_stage":  # `CKD3`: the name and the grade are one word.
-            entries += [(label, host) for label in found.grades if label.startswith("ckd")]
-        entries += [(label, host) for label in found.grades if label.startswith("gg")]
     for panel in load_table(DATA / "panels.tsv", _PanelRow):
         bounded, normal = (tuple(known[k] for k in keys) for keys in (panel.bounded, panel.normal))
         entries += [(text, Name(bounded, when_normal=normal)) for text in panel.names]
@@ -193,7 +190,7 @@ def by_name(text: str, amount: Amount | None = None) -> Measure | None:
     if not meanings("specimen").keys().isdisjoint(Tokens(" ".join(rest)).words):
         return None
     for words in (Tokens(text.replace("_", " ")).words, Tokens(head.replace("_", " ")).words):
-        found = list(names().scan(words))
+        found = names().scan(words)
         others = [w for i, w in enumerate(words) if not any(a <= i < b for _, a, b in found)]
         if not found or any(map(is_telling, others)):
             continue

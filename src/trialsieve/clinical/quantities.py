@@ -22,7 +22,9 @@ from trialsieve.clinical.written_dates import read_date
 RANGE_WORDS = DASHES | {"to", "through", "thru", "~", "～", "∼"}
 _BETWEEN_BOUNDS = RANGE_WORDS | {"and", "but", "or", ",", "&"}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_BY = ("x", "×", "by")
 _WORDS_TO_FREQUENCY = 5
+_MOST_IN_A_ROW = 5
 
 
 class Quantity(Span, frozen=True):
@@ -47,9 +49,10 @@ def comparator_before(words: list[str], at: int) -> tuple[str, int]:
     return comparator, first
 
 
-def comparator_after(tokens: Tokens, at: int) -> tuple[str, int]:
+def comparator_after(tokens: Tokens, at: int, *, graded: bool = False) -> tuple[str, int]:
     """`or older`, `and above`; else ("", at)."""
-    found = phrases("comparator after").at(tokens.words, at)
+    found = phrases("grade after").at(tokens.words, at) if graded else None
+    found = found or phrases("comparator after").at(tokens.words, at)
     if found is None or word_at(tokens.words, found[1]) == "than":
         return "", at
     # In `2 or over 5`, the comparator belongs to the next number.
@@ -65,6 +68,10 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     if word_at(words, at) in DASHES and touches(tokens, at + 1):
         sign, at = -1, at + 1
     number = read_number(tokens, at)
+    if number is None and word_at(words, at + 1) == "pack" and words[at] == "a":
+        number = 1, at + 1
+    elif number is None and words[at : at + 3] == ["half", "a", "pack"]:
+        number = 0.5, at + 2
     if number is None:
         limit = read_limit(words, at) if word_at(words, at) in meanings("limit word") else None
         return (1, *limit) if limit else None
@@ -73,6 +80,12 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     if not unit and words[at] == "twice":
         unit, last = read_limit(["x", *words[after : after + 12]], 0) or ("", 1)
         last += after - 1
+    if (unit == "ft" or word_at(words, last) in ("'", "’")) and (
+        height := _inches(words, value, after + 1)
+    ):
+        return height
+    if not unit and word_at(words, last) in _BY:
+        return _longest_side(tokens, sign * value, last) or (sign * value, "", last)
     if unit.startswith("10^") and " " in unit:
         power, unit = unit.split(" ", 1)
         value *= 10 ** int(power[3:])
@@ -81,6 +94,27 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     elif unit in TIME_UNITS and (age := phrases("of age").at(words, last)):
         last = age[1]
     return sign * value, unit, last
+
+
+def _inches(words: list[str], feet: float, at: int) -> tuple[float, str, int] | None:
+    """A height such as `5'10"` or `5 ft 10 in`."""
+    inches = word_at(words, at)
+    if not 2 <= feet <= 7 or not inches.isdecimal() or len(inches) > 2 or int(inches) > 11:
+        return None
+    marked = word_at(words, at + 1) in ('"', "”", "in", "inch", "inches")
+    return feet * 12 + int(inches), "in", at + 1 + marked
+
+
+def _longest_side(tokens: Tokens, side: float, at: int) -> tuple[float, str, int] | None:
+    """`6.4 x 5.1 cm` measures 6.4 cm."""
+    for _ in range(2):
+        number = read_number(tokens, at + 1) if word_at(tokens.words, at) in _BY else None
+        if number is None:
+            break
+        side, (unit, at) = max(side, number[0]), read_unit(tokens, number[1])
+        if unit:
+            return (side, unit, at) if unit in ("cm", "mm") else None
+    return None
 
 
 def _read_bound(tokens: Tokens, at: int, comparator: str) -> tuple[Amount, int] | None:
@@ -97,6 +131,10 @@ def _read_bound(tokens: Tokens, at: int, comparator: str) -> tuple[Amount, int] 
             unit, last = read_unit(tokens, last, value)
         if comparator and (age := phrases("of age").at(tokens.words, last)):
             last = age[1]
+    elif (again := comparator_after(tokens, last))[0][:1] == comparator[0]:
+        last = again[1]  # `at least 6 or more weeks`
+        if not unit:
+            unit, last = read_unit(tokens, last, value)
     return Amount.bound(comparator or "=", value, unit), last
 
 
@@ -145,6 +183,8 @@ def _is_minus(tokens: Tokens, at: int) -> bool:
 
 def _read_other_end(tokens: Tokens, link: int) -> tuple[Amount, int] | None:
     words = tokens.words
+    if word_at(words, link + 1) == ">" and words[link] == "-" and touches(tokens, link + 1):
+        return None  # An arrow.
     at = link + 1 + (word_at(words, link + 1) in ("and", "but", "or"))
     denial = phrases("denial").at(words, at)
     comparator, after = phrases("comparator").at(words, denial[1] if denial else at) or ("", at)
@@ -192,7 +232,7 @@ def _join(
 def _openers() -> frozenset[str]:
     limits = ("xULN", "xLLN", "upper", "lower")
     words = (word for word, role in meanings("limit word").items() if role in limits)
-    return frozenset((*meanings("number"), *words))
+    return frozenset((*meanings("number"), *words, "pack"))
 
 
 @lru_cache(maxsize=2)  # The finders of readings, windows, times and doses all start from these.
@@ -200,25 +240,29 @@ def find_quantities(tokens: Tokens) -> list[Quantity]:
     """Every quantity but those that are part of a date."""
     words, openers, months = tokens.words, _openers(), meanings("month")
     found, done = [], 0
-    for at in [i for i, word in enumerate(words) if word[0].isdecimal() or word in openers]:
+    for at in [i for i, word in enumerate(words) if "0" <= word < ":" or word in openers]:
         if at < done:
             continue
         if not words[at][0].isdecimal():
-            if words[at] not in meanings("number"):
-                while at > done and meanings("limit word").get(words[at - 1]) == "whose":
-                    at -= 1
-        elif date := read_date(tokens, at) or (
-            at and words[at - 1] in months and read_date(tokens, at - 1)
-        ):
-            done = date.last
-            if done > at:
-                continue
-        if quantity := _read_from_number(tokens, at):
+            at = _first_word(words, at, done)
+        elif date := read_date(tokens, at - (at > 0 and words[at - 1] in months)):
+            done = max(date.last, done)
+        if at >= done and (quantity := _read_from_number(tokens, at)):
             if quantity.first < done:
                 quantity = replace(quantity, first=done, start=tokens.starts[done])
             found.append(quantity)
             done = quantity.last
     return found
+
+
+def _first_word(words: list[str], at: int, free_from: int) -> int:
+    """Where a quantity with no number starts: `the local upper limit`, `half a pack`."""
+    if words[at] == "pack":
+        return max(at - 1 - (word_at(words, at - 2) == "half"), 0)
+    if words[at] not in meanings("number"):
+        while at > free_from and meanings("limit word").get(words[at - 1]) == "whose":
+            at -= 1
+    return at
 
 
 def read_quantity(tokens: Tokens, at: int) -> Quantity | None:
@@ -231,11 +275,34 @@ def _by_first(tokens: Tokens) -> dict[int, Quantity]:
     return {quantity.first: quantity for quantity in find_quantities(tokens)}
 
 
+def read_pair(tokens: Tokens, quantity: Quantity) -> tuple[list[Amount], int]:
+    """The values of `45/60`, `120 over 80` or `> 160/100 mmHg`, and the token after them."""
+    words, amounts, last = tokens.words, [quantity.amount], quantity.last
+    while word_at(words, last) in ("/", "over") and len(amounts) < _MOST_IN_A_ROW:
+        is_spoken = words[last] == "over"
+        following = read_quantity(tokens, last + (not is_spoken))
+        if following is None:
+            break
+        amount, last = following.amount, following.last
+        amounts.append(Amount.exactly(amount.numbers[0], amount.unit) if is_spoken else amount)
+    if len(amounts) == 1:
+        return amounts, last
+    bound = next((amount for amount in amounts if amount.is_one_sided), None)
+    unit = next((amount.unit for amount in amounts if amount.unit), "")
+    return [
+        bound.moved_to(amount.value, amount.unit or unit)
+        if bound and amount.value is not None
+        else amount.in_unit(amount.unit or unit)
+        for amount in amounts
+    ], last
+
+
 def find_doses(tokens: Tokens) -> list[Quantity]:
     """Amounts of a drug or of radiation. With a frequency, `10 mg twice daily` is 20 mg/day."""
     return [_with_frequency(tokens, q) for q in find_quantities(tokens) if is_dose(q.amount.unit)]
 
 
+@lru_cache(maxsize=1024)
 def is_dose(unit: str) -> bool:
     if not unit or unit in LIMIT_UNITS or unit.startswith(("kg", "lb")):
         return False
@@ -263,7 +330,7 @@ def _with_frequency(tokens: Tokens, dose: Quantity) -> Quantity:
 
 def compare_doses(have: Amount, asked: Amount) -> Truth:
     """A bound that names no period is compared with the dose of a day."""
-    if have.unit == f"{asked.unit}/day" or have.unit.endswith("g/day") and "/" not in asked.unit:
+    if have.unit == f"{asked.unit}/day" or (have.unit.endswith("g/day") and "/" not in asked.unit):
         asked = asked.in_unit(f"{asked.unit}/day")
     converted = convert(have, asked.unit)
     if converted is None and asked.unit.endswith("/day"):

@@ -1,13 +1,13 @@
 """Finds stage, TNM, grade, extent, sites of spread and course, in notes and in criteria."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from typing import cast
 
 from trialsieve.clinical.amounts import Span
 from trialsieve.clinical.numerals import ROMAN
 from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
-from trialsieve.clinical.readings import find_readings
+from trialsieve.clinical.readings import measured_tokens
 from trialsieve.clinical.staging import Axis, Stage
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
@@ -15,53 +15,19 @@ from trialsieve.clinical.wording import DASHES, meanings, phrases, place, touche
 
 _LEVEL = re.compile(r"(iv|i{1,3}|v|[ⅰⅱⅲⅳ]|[0-5])([a-d][1-3]?)?[esx]?")
 _TNM_VALUE = r"(?:[0-4](?:mi|[a-dA-D](?![a-z]))?|is|a|[xX]|any|\+)"
+_TNM_LINK = r"(?: ?[-–/] ?| to |,? or |, ?)"
+_TNM_MORE = r"(?:[0-4][a-d]?|(?<=[a-d][-–/])[b-d]|(?<=T)(?:is|a))(?![\d%]|\.\d|[e-z])"
 _TNM = re.compile(
-    rf"(?:yp|yc|[cpru])?([TNM])({_TNM_VALUE})"
-    rf"((?:(?: ?[-–/] ?| to |,? or |, ?)(?:[cp]?\1)?(?:[0-4][a-d]?|(?<=[a-d][-–/])[b-d]|(?<=T)(?:is|a))(?![\d%]|\.\d|[e-z])){{0,6}})"
+    rf"[ ,/]{{0,2}}(?:yp|yc|[cpru])?([TNM])({_TNM_VALUE})"
+    rf"((?:{_TNM_LINK}(?:[cp]?\1)?{_TNM_MORE}){{0,6}})"
 )
 _TNM_PART = re.compile(r"([-–]|to)|([0-4][a-d]?|is|(?<![a-z])[a-d](?![a-zA-Z])|(?<=T)a)")
-_TNM_OPENERS = frozenset(
-    prefix + letter + value
-    for prefix in ("", "c", "p", "yp", "yc", "r", "u")
-    for letter, values in (("t", "01234aix"), ("n", "0123x"), ("m", "01"))
-    for value in values
-)
-_NOT_TNM_AFTER = frozenset(
-    {
-        "weighted",
-        "w",
-        "mri",
-        "flair",
-        "signal",
-        "lesion",
-        "lesions",
-        "hyperintense",
-        "hyperintensity",
-        "level",
-        "levels",
-        "mapping",
-        "sequence",
-        "sequences",
-        "images",
-        "segment",
-        "occlusion",
-        "vertebra",
-        "fracture",
-        "diabetes",
-        "dm",
-        "*",
-        "receptor",
-        "gadolinium",
-        "gd",
-    }
-)
-_NOT_TNM_BEFORE = frozenset({"free", "total", "fab", "mca", "serum", "aml", "acute", "thyroxine"})
+_TNM_OPENING = re.compile(r"[TNM](?:[0-4+]|(?:is|a|any|x)(?![a-z]))")
 _TOP = {"stage": 4, "grade": 5, "T": 4, "N": 3, "M": 1}
 _LINKS = frozenset({",", "/", "or", "and", "&"})
 _BEFORE_SITES = frozenset(
     {"to", "in", "of", "the", "involving", "(", "both", "multiple", "his", "her"}
 )
-_SCALES = frozenset({"ckd_stage", "aki_stage"})
 _MOST_WORDS_IN_LIST = 16
 
 
@@ -86,10 +52,11 @@ def find_stages(tokens: Tokens) -> list[StageMention]:
             axis, *values = meaning.removeprefix("no ").split()
             stage = Stage(cast(Axis, axis), tuple(values), not meaning.startswith("no "))
             found.append(StageMention(stage, **place(tokens, first, last)))
-    found = _merge_alternatives(tokens, found)
+    if len(found) > 1:
+        found = _merge_alternatives(tokens, found)
     if tnm := _find_tnm(tokens):
-        taken = {at for mention in tnm for at in range(mention.first, mention.last)}
-        found = sorted([m for m in found if m.last - 1 not in taken] + tnm, key=lambda m: m.first)
+        taken = {at for mention in found for at in range(mention.first, mention.last)}
+        found = sorted(found + [m for m in tnm if m.first not in taken], key=lambda m: m.first)
     return found
 
 
@@ -127,13 +94,14 @@ def _level(tokens: Tokens, at: int, before: str) -> tuple[str, int] | None:
         return before[0] + word, last  # IIIA/B
     following = word_at(words, last)
     if (
-        word.isdecimal()
-        and touches(tokens, last)
-        or len(following) == 1
-        and tokens.written[last] in "ABC"
+        (
+            (word.isdecimal() and touches(tokens, last))
+            or (len(following) == 1 and tokens.written[last] in "ABC")
+        )
+        and following[:1] in "abcd"
+        and _LEVEL.fullmatch(word + following)
     ):
-        if following[:1] in "abcd" and _LEVEL.fullmatch(word + following):
-            word, last = word + following, last + 1
+        word, last = word + following, last + 1
     found = _LEVEL.fullmatch(word)
     if found is None or (word.isdecimal() and read_unit(tokens, last)[0]):
         return None
@@ -146,14 +114,15 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
     at += word_at(words, at) in (":", "of", "is", "-")
     comparator, at = phrases("comparator").at(words, at) or ("", at)
     if not comparator:
-        comparator, first = comparator_before(words, first)
+        comparator, first = _comparator_before_scheme(words, first)
     level = _level(tokens, at, "")
     if level is None:
         return []
     values, last = [level[0]], level[1]
-    while (link := word_at(words, last)) in _LINKS or link in RANGE_WORDS:
-        at = last + 1 + (word_at(words, last + 1) in _LINKS)
-        at += word_at(words, at) in ("or", "stage", "grade")
+    while (link := word_at(words, at := _past_aside(words, last))) in _LINKS or link in RANGE_WORDS:
+        at += 1
+        while word_at(words, at) in ("and", "/", "or", "select", axis):
+            at += 1
         level = _level(tokens, at, values[-1])
         if (
             level is None
@@ -164,66 +133,59 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
         values += _between(values.pop(), level[0]) if link in RANGE_WORDS else [level[0]]
         last = level[1]
     if not comparator:
-        comparator, last = comparator_after(tokens, last)
+        comparator, last = comparator_after(tokens, last, graded=True)
     if not comparator and word_at(words, last) == "+" and touches(tokens, last):
         comparator, last = ">=", last + 1
-    if any(
-        reading.first < last and first < reading.last and reading.known
-        for reading in find_readings(tokens)
-    ):
+    if last - 1 in measured_tokens(tokens):
         return []
     return [
         StageMention(Stage(axis, _bounded(axis, comparator, values)), **place(tokens, first, last))
     ]
 
 
+def _past_aside(words: list[str], at: int) -> int:
+    """`stage I (T1N0), IIA`: the list goes on after the brackets."""
+    aside = words[at : at + _MOST_WORDS_IN_LIST]
+    return at + aside.index(")") + 1 if aside[:1] == ["("] and ")" in aside else at
+
+
+def _comparator_before_scheme(words: list[str], at: int) -> tuple[str, int]:
+    """`> NCI CTCAE v5.0 grade 2`: the scheme's name may come between."""
+    index = at
+    while at - index < _MOST_WORDS_IN_LIST and (scheme := phrases("scheme", True).at(words, index)):
+        index = scheme[1]
+    comparator, first = comparator_before(words, index)
+    return (comparator, first) if comparator else ("", at)
+
+
 def _find_tnm(tokens: Tokens) -> list[StageMention]:
     words, text = tokens.words, tokens.text
     found: list[StageMention] = []
-    openers = [i for i, word in enumerate(words) if not word.isalpha() or word in _TNM_WORDS]
-    for at in openers:
-        word = words[at]
-        if not (
-            word[:2] in _TNM_OPENERS
-            or word[:3] in _TNM_OPENERS
-            or word[:4] in _TNM_OPENERS
-            or word in _TNM_WORDS
-        ):
+    done = 0
+    for opening in _TNM_OPENING.finditer(text):
+        at = bisect_right(tokens.starts, opening.start()) - 1
+        if at < done:
             continue
-        if found and at < found[-1].last:
-            continue
-        parts, position = [], tokens.starts[at]
-        while part := _TNM.match(text, position):
+        parts: list[re.Match[str]] = []
+        position, done = tokens.starts[at], at + 1
+        while len(parts) < 6 and (part := _TNM.match(text, position)):
             parts.append(part)
             position = part.end()
-            while text[position : position + 1] in (" ", ",", "/") and position < part.end() + 2:
-                position += 1
         if not parts or text[parts[-1].end() : parts[-1].end() + 1].isalnum():
             continue
-        last = bisect_left(tokens.starts, parts[-1].end())
-        if (
-            len(parts) > 1
-            and len({part[1] for part in parts}) > 1
-            or word[0] in "cpyru"
-            or _is_lone_tnm(tokens, at, last)
-        ):
-            found += _tnm_mentions(tokens, parts, at, last)
+        done = bisect_left(tokens.starts, parts[-1].end())
+        is_plain = len({part[1] for part in parts}) > 1 or words[at][0] not in "tnm"
+        if is_plain or _is_lone_tnm(tokens, at, done):
+            found += _tnm_mentions(tokens, parts, at, done)
     return found
-
-
-_TNM_WORDS = frozenset(
-    {"ta", "tis", "tx", "tany", "pta", "ptis", "cta", "ctis", "n", "cn", "pn", "ypn"}
-)
 
 
 def _is_lone_tnm(tokens: Tokens, first: int, last: int) -> bool:
     """`T2` is also a vertebra, an MRI sequence and a hormone, so it needs talk of a tumour."""
     words = tokens.words
     after = word_at(words, last + (word_at(words, last) in DASHES))
-    if (
-        after in _NOT_TNM_AFTER
-        or after[:1].isdecimal()
-        or word_at(words, first - 1) in _NOT_TNM_BEFORE
+    if after[:1].isdecimal() or not meanings("not TNM").keys().isdisjoint(
+        (after, word_at(words, first - 1))
     ):
         return False
     near = words[max(first - 12, 0) : last + 8]
@@ -240,7 +202,7 @@ def _tnm_mentions(
     comparator, first = comparator_before(tokens.words, first)
     if not comparator:
         comparator, last = comparator_after(tokens, last)
-    found = []
+    found: list[StageMention] = []
     for part in parts:
         axis, value = cast(Axis, part[1]), part[2].lower()
         if value in ("x", "any"):

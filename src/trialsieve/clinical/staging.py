@@ -218,7 +218,7 @@ class _Disease:
         held = [(index, set(fact.values)) for index, fact in facts if fact.present]
         denied = [index for index, fact in facts if not fact.present and asked & {*fact.values}]
         if not held:
-            whole = denied and (asked <= _ACTIVE_AGAIN and "relapsed" in asked or len(asked) == 1)
+            whole = denied and ((asked <= _ACTIVE_AGAIN and "relapsed" in asked) or len(asked) == 1)
             return (False, denied[-1]) if whole else _UNKNOWN
         index, latest = held[-1]
         if latest <= wanted:

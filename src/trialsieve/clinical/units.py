@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cache, lru_cache
+from itertools import takewhile
 from unicodedata import normalize
 
 from msgspec import Struct
@@ -45,10 +46,17 @@ def _spellings() -> Phrases[str]:
     return Phrases((text, unit.symbol) for unit in _units().values() for text in unit.spellings)
 
 
+@cache
+def _openers() -> frozenset[str]:
+    return DASHES.union(_PER, _TEMPERATURES, _spellings().openers, meanings("limit word"))
+
+
 def read_unit(tokens: Tokens, at: int, number: float = 1) -> tuple[str, int]:
     """The key of the unit that starts at this token, and the token after it; else ("", at)."""
     words = tokens.words
     word = word_at(words, at)
+    if word not in _openers() and not word.startswith(_POWER_OPENERS):
+        return "", at
     if word in DASHES and word_at(words, at + 1).isalpha():
         unit, last = read_unit(tokens, at + 1, number)
         return (unit, last) if unit else ("", at)
@@ -59,6 +67,8 @@ def read_unit(tokens: Tokens, at: int, number: float = 1) -> tuple[str, int]:
         # In `ALT 160 ULN 40`, the limit is stated, not multiplied.
         stated = limit[1] == at + 1 and number > 20 and word_at(words, at + 1)[:1].isdecimal()
         return ("", at) if stated else limit
+    if word == "d" and tokens.written[at] == "D" and not word_at(words, at + 1).isalpha():
+        return "D", at + 1
     if word in _ALSO_NAMES and not tokens.written[at].islower():
         following = word_at(words, at + 1)
         if (
@@ -90,18 +100,20 @@ def read_limit(words: list[str], at: int) -> tuple[str, int] | None:
             unit, last = unit or ("xLLN" if "lower" in seen else "xULN"), index + 1
     if not unit:
         return None
-    if word_at(words, last) in ("(", "[") and roles.get(word_at(words, last + 1)) == unit:
-        last += 2 + (word_at(words, last + 2) in (")", "]"))
+    if word_at(words, last) in ("(", "[") and word_at(words, last + 1) in roles:
+        inside = [*takewhile(roles.__contains__, words[last + 1 : last + _MOST_WORDS_IN_LIMIT])]
+        if word_at(words, last + 1 + len(inside)) in (")", "]"):
+            last += len(inside) + 2
     return unit, last
 
 
 def _read_compound(tokens: Tokens, at: int) -> tuple[str, int]:
     words, spellings = tokens.words, _spellings()
     power, last = "", at
-    if word_at(words, at).startswith(_POWER_OPENERS):
-        if found := _POWER.match(tokens.text, tokens.starts[at]):
-            power = f"10^{normalize('NFKC', found[1] or '3')}"
-            last = bisect_left(tokens.starts, found.end())
+    may_be_power = word_at(words, at).startswith(_POWER_OPENERS)
+    if may_be_power and (found := _POWER.match(tokens.text, tokens.starts[at])):
+        power = f"10^{normalize('NFKC', found[1] or '3')}"
+        last = bisect_left(tokens.starts, found.end())
     top, last = spellings.at(words, last) or ("", last)
     if top.startswith("10^"):
         power, top = top, ""

@@ -1,8 +1,11 @@
 """Readings with no name from the table: told by their unit, or named by the words before."""
 
+import re
+
 from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount
-from trialsieve.clinical.measures import is_telling, plain_name
-from trialsieve.clinical.quantities import Quantity, is_dose, read_quantity
+from trialsieve.clinical.markers import gene_symbol
+from trialsieve.clinical.measures import is_telling, measure, plain_name
+from trialsieve.clinical.quantities import Quantity, is_dose, read_pair, read_quantity
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import convert
@@ -23,6 +26,8 @@ _BY_UNIT = {
 _MOST_WORDS_IN_NAME = 6
 _MOST_WORDS_TO_YEARS = 6
 _ADULT_KG = Amount(30, 300)
+_STANDING_CM = Amount(120, 230)
+_WEEKS_AND_DAYS = re.compile(r"w[0-6]d")
 
 
 def read_unnamed(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Reading]:
@@ -32,7 +37,8 @@ def read_unnamed(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Rea
         return []
     key = _BY_UNIT.get(amount.unit)
     if key is None:
-        return _pressure(tokens, quantity) or _unlisted(tokens, quantity, free_from)
+        found = _by_form(tokens, quantity) or _pressure(tokens, quantity)
+        return found or _unlisted(tokens, quantity, free_from)
     near = words[max(quantity.first - 4, 0) : quantity.last + 3]
     if key == "weight":
         kilograms = convert(amount, "kg")
@@ -61,6 +67,23 @@ def read_unnamed(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Rea
     return found
 
 
+def _by_form(tokens: Tokens, quantity: Quantity) -> list[Reading]:
+    """A pregnancy of `27w3d`, or the height in `175 cm, 112 kg`."""
+    words, amount, last = tokens.words, quantity.amount, quantity.last
+    if amount.value is None:
+        return []
+    if _WEEKS_AND_DAYS.fullmatch(word_at(words, last)):
+        weeks = Amount.exactly(amount.value, "week")
+        return [Reading("gestational_age", weeks, **place(tokens, quantity.first, last + 1))]
+    if amount.unit in ("cm", "m", "in") and not {"kg", "lb", "lbs"}.isdisjoint(
+        words[max(quantity.first - 2, 0) : last + 3]
+    ):
+        centimetres = convert(amount, "cm")
+        if centimetres and centimetres.within(_STANDING_CM):
+            return [Reading("height", amount, **place(tokens, quantity.first, last))]
+    return []
+
+
 def _pack_years(tokens: Tokens, rate: Quantity) -> list[Reading]:
     packs = convert(rate.amount, "pack/day")
     for at in range(rate.last, rate.last + _MOST_WORDS_TO_YEARS):
@@ -76,36 +99,13 @@ def _pack_years(tokens: Tokens, rate: Quantity) -> list[Reading]:
     return []
 
 
-def read_pair(tokens: Tokens, quantity: Quantity) -> tuple[list[Amount], int]:
-    """The values of `45/60` or `> 160/100 mmHg`, which share a comparator and a unit."""
-    amounts, last = [quantity.amount], quantity.last
-    while word_at(tokens.words, last) in ("/", "over") and len(amounts) < 5:
-        following = read_quantity(tokens, last + 1) or (
-            tokens.words[last] == "over" and read_quantity(tokens, last)
-        )
-        if not following:
-            break
-        amount = following.amount
-        if tokens.words[last] == "over":
-            amount = Amount.exactly(amount.numbers[0], amount.unit)
-        amounts.append(amount)
-        last = following.last
-    model = next((amount for amount in amounts if amount.is_one_sided), None)
-    unit = next((amount.unit for amount in amounts if amount.unit), "")
-    for index, amount in enumerate(amounts):
-        if model and amount.value is not None:
-            amount = model.moved_to(amount.value, amount.unit)
-        amounts[index] = amount.in_unit(amount.unit or unit)
-    return amounts, last
-
-
 def _pressure(tokens: Tokens, quantity: Quantity) -> list[Reading]:
     """`172/96 mmHg`, or `hypertension (> 160/100)`."""
     if word_at(tokens.words, quantity.last) != "/":
         return []
     amounts, last = read_pair(tokens, quantity)
     before = tokens.words[max(quantity.first - 8, 0) : quantity.first]
-    cued = any(word.startswith(("hypertens", "hypotens", "htn", "vital")) for word in before)
+    cued = any(word.startswith(("hypertens", "hypotens", "htn", "vital", "bp")) for word in before)
     if len(amounts) != 2 or not (amounts[0].unit == "mmHg" or cued):
         return []
     systolic, diastolic = (amount.numbers[-1] for amount in amounts)
@@ -117,12 +117,16 @@ def _pressure(tokens: Tokens, quantity: Quantity) -> list[Reading]:
 
 def _unlisted(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Reading]:
     words, amount = tokens.words, quantity.amount
-    if is_dose(amount.unit) or word_at(words, quantity.last) in meanings("counted"):
+    if (
+        quantity.first <= free_from
+        or is_dose(amount.unit)
+        or word_at(words, quantity.last) in meanings("counted")
+    ):
         return []
     end, scored = quantity.first, False
     while end > free_from and quantity.first - end < 5 and not is_telling(words[end - 1]):
         if (
-            words[end - 1] in (",", ")", "]", ";", "\n", ".")
+            words[end - 1] in (",", "(", ")", "]", ";", "\n", ".", "to", "in")
             or meanings("filler").get(words[end - 1]) == "class"
         ):
             break
@@ -137,14 +141,19 @@ def _unlisted(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Readin
         in_name = (
             word[0].isalpha()
             or word in DASHES
-            or word_at(words, first - 2) in DASHES
-            and word.isdecimal()
+            or (word_at(words, first - 2) in DASHES and word.isdecimal())
         )
         if not in_name or word in meanings("name break"):
             break
         first -= 1
     name = plain_name(words[first:end])
-    if not name or not name[0].isalpha() or meanings("other quantity").get(words[end - 1]):
+    if (
+        not name
+        or not name[0].isalpha()
+        or measure(name)
+        or gene_symbol("".join(words[first:end]))
+        or meanings("other quantity").get(words[end - 1])
+    ):
         return []
     if not amount.unit:
         scored |= not meanings("name sign").keys().isdisjoint(words[first:end])

@@ -1,6 +1,9 @@
 """Time windows in criteria: `within 4 weeks of the first dose`, `for at least 3 months`."""
 
+from itertools import takewhile
 from typing import Literal
+
+from msgspec import Struct
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount, Span
 from trialsieve.clinical.quantities import Quantity, find_quantities
@@ -48,6 +51,18 @@ def _uncounted(tokens: Tokens) -> list[Quantity]:
     return found
 
 
+class _Frame(Struct):
+    """The words around a length of time."""
+
+    first: int
+    lead: str
+    side: str
+    trail: str
+    from_start: bool
+    """It is counted from the start of the study, and says so."""
+    after_trail: int
+
+
 def _read_window(
     tokens: Tokens, length: Quantity, following: list[Quantity]
 ) -> WindowMention | None:
@@ -56,37 +71,53 @@ def _read_window(
         return None
     amount, last, half_lives = length.amount, length.last, 0.0
     if following and (pair := _with_half_lives(words, length, following[0])):
-        amount, half_lives = pair
-        last = following[0].last
+        (amount, half_lives), last = pair, following[0].last
     whichever, last = _whichever(words, last, 4) if half_lives else ("", last)
     lead, side, first = _lead(words, length.first)
-    if first < length.first and not amount.is_one_sided:
-        if bound := phrases("comparator", True).at(words, first):  # `for at least the past year`
-            amount = Amount.bound(bound[0], amount.numbers[-1], amount.unit)
-            lead, _, first = _lead(words, bound[1])
+    if amount.value is not None and (bound := phrases("comparator", True).at(words, first)):
+        amount = Amount.bound(bound[0], amount.value, amount.unit)  # `for at least the past year`
+        lead, _, first = _lead(words, bound[1])
     trail, after = phrases("window trail").at(words, last) or ("", last)
-    start_end = _study_start(words, after) if trail else after
-    kind = _kind(words, amount, first, lead, side, trail, start_end > after)
+    end = _study_start(words, after) if trail else after
+    frame = _Frame(first, lead, side, trail, end > after, after)
+    kind = _kind(words, amount, frame)
     if kind is None:
         return None
-    if lead == "within" and not amount.is_one_sided and kind != "lasting":
-        amount = Amount(None, amount.high, amount.unit)
-    elif amount.value is not None:
-        amount = Amount(amount.low, None, amount.unit)
-    from_event = (
-        trail in ("of", "before", "after") and start_end == after and _names_event(words, after)
-    )
-    anchored = side != "first" and not (from_event and (trail != "after" or amount.low is None))
-    if (
-        start_end > after
-        or trail in ("since", "after", "lasting")
-        or words[after - 1] in ("ago", "prior", "previously", "earlier")
-    ):
-        last = start_end
+    if end > after or (trail and words[after - 1] not in ("of", "from", "to", "before")):
+        last = end
     if half_lives and not whichever:
         whichever, _ = _whichever(words, last, _MOST_WORDS_TO_WHICHEVER)
-    window = Window(kind, amount, half_lives, whichever, anchored or kind == "lasting")
+    amount = _as_bound(words, amount, kind, frame)
+    anchored = kind == "lasting" or _is_anchored(words, amount, frame)
+    window = Window(kind, amount, half_lives, whichever, anchored)
     return WindowMention(window, **place(tokens, first, last))
+
+
+def _as_bound(words: list[str], amount: Amount, kind: Kind, frame: _Frame) -> Amount:
+    """A plain `4 weeks` is the most in `within 4 weeks`, and the least in `stopped 4 weeks ago`."""
+    if amount.is_one_sided or (amount.value is None and frame.lead != "within"):
+        return amount
+    waited = frame.trail in ("since", "after") or _follows_an_ending(words, frame.first)
+    if kind == "lasting" or (kind == "ago" and frame.lead != "within" and waited):
+        return Amount(amount.low, None, amount.unit)
+    return Amount(None, amount.high, amount.unit)
+
+
+def _follows_an_ending(words: list[str], first: int) -> bool:
+    before = words[max(first - _MOST_WORDS_TO_LEAD, 0) : first]
+    return not meanings("ago lead").keys().isdisjoint(before)
+
+
+def _is_anchored(words: list[str], amount: Amount, frame: _Frame) -> bool:
+    """`Relapse within 6 months of chemotherapy` is not counted back from today."""
+    if frame.side == "first":
+        return False
+    following = words[frame.after_trail : frame.after_trail + 3]
+    if frame.from_start or not following or not following[0].isalpha():
+        return True
+    if frame.trail == "before":
+        return meanings("own event").keys().isdisjoint(following)
+    return frame.trail not in ("of", "after") or amount.low is not None
 
 
 def _with_half_lives(
@@ -128,61 +159,36 @@ def _lead(words: list[str], first: int) -> tuple[str, str, int]:
     return "", side, first
 
 
-def _kind(
-    words: list[str], amount: Amount, first: int, lead: str, side: str, trail: str, at_start: bool
-) -> Kind | None:
-    if side == "next" or (trail == "after" and at_start):
+def _kind(words: list[str], amount: Amount, frame: _Frame) -> Kind | None:
+    lead, trail, is_plain = frame.lead, frame.trail, amount.value is not None
+    during = words[frame.first] in ("during", "throughout") and trail == "of" and not frame.side
+    if (
+        frame.side == "next"
+        or during
+        or (trail == "after" and (frame.from_start or lead == "lasting"))
+    ):
         return "ahead"
     if lead == "lasting":
-        return "ago" if words[first - 1] in ("off", "discontinued", "stopped") else "lasting"
-    if trail == "lasting" or (
-        trail == "of" and not at_start and lead != "within" and _is_of(words, first)
-    ):
-        return "lasting" if amount.value is None else None
+        ended = word_at(words, frame.first - 1) in ("off", "discontinued", "stopped")
+        return "ago" if ended else "lasting"
     if lead == "within":
-        return "ago" if amount.value is None or side or trail else None
-    if trail in ("before", "since") or (trail and amount.value is None):
+        return (
+            "ago" if not is_plain or frame.side or trail or words[frame.first] == "within" else None
+        )
+    of_something = trail == "of" and not frame.from_start and words[frame.after_trail - 1] == "of"
+    if trail == "lasting" or (
+        of_something and word_at(words, frame.after_trail) not in ("prior", "last")
+    ):
+        return None if is_plain else "lasting"
+    if trail in ("before", "since"):
         return "ago"
-    before = words[max(first - _MOST_WORDS_TO_LEAD, 0) : first]
-    if amount.value is None and not meanings("ago lead").keys().isdisjoint(before):
-        return "ago"
-    return None
-
-
-def _is_of(words: list[str], first: int) -> bool:
-    """`at least 3 months of treatment` is a duration; `3 months from treatment` is not."""
-    links = (word for word in words[first + 1 : first + 14] if word in ("of", "from", "to"))
-    return next(links, "") != "from"
+    return "ago" if not is_plain and (trail or _follows_an_ending(words, frame.first)) else None
 
 
 def _study_start(words: list[str], at: int) -> int:
     """The token after `the first dose of study drug`, if such a phrase starts here; else `at`."""
     roles = meanings("study start")
-    last, named = at, False
-    for index in range(at, min(at + _MOST_WORDS_IN_START, len(words))):
-        role = roles.get(words[index])
-        if role is None:
-            break
-        named |= (
-            role == "start"
-            or words[index] in ("treatment", "therapy")
-            and at < index
-            and words[index - 1] != "the"
-        )
-        if role == "start" or words[index] not in (
-            "the",
-            "of",
-            "to",
-            "on",
-            "in",
-            "into",
-            "-",
-            "/",
-            "first",
-        ):
-            last = index + 1
-    return last if named else at
-
-
-def _names_event(words: list[str], at: int) -> bool:
-    return not meanings("own event").keys().isdisjoint(words[at : at + 3])
+    phrase = [*takewhile(roles.__contains__, words[at : at + _MOST_WORDS_IN_START])]
+    while phrase and roles[phrase[-1]] == "link":
+        phrase.pop()
+    return at + len(phrase) if "start" in map(roles.get, phrase) else at

@@ -1,9 +1,10 @@
 """The phrase tables of the quantity, time, marker and stage finders, matched word by word."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
+from itertools import compress, count
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, TypedDict, TypeVar
 
 from msgspec import Struct
 
@@ -30,7 +31,7 @@ class Phrases(Generic[Meaning]):
     """
 
     def __init__(self, entries: Iterable[tuple[str, Meaning]], *, backwards: bool = False) -> None:
-        self._step = -1 if backwards else 1
+        self._step, self._back = (-1, 1) if backwards else (1, 0)
         self._root: _Node[Meaning] = _Node()
         for phrase, meaning in entries:
             words = [phrase.lower()] if phrase.isalpha() else Tokens(phrase).words
@@ -42,8 +43,7 @@ class Phrases(Generic[Meaning]):
 
     def all_at(self, words: list[str], at: int) -> tuple[list[Meaning], int] | None:
         """Every meaning of the phrase that starts (or ends) at edge `at`, and its other edge."""
-        step, node, found = self._step, self._root, None
-        back = step < 0
+        step, back, node, found = self._step, self._back, self._root, None
         index, size = at - back, len(words)
         while 0 <= index < size:
             following = node.next.get(words[index])
@@ -59,16 +59,26 @@ class Phrases(Generic[Meaning]):
         return found
 
     def at(self, words: list[str], at: int) -> tuple[Meaning, int] | None:
+        opener = at - self._back
+        if not 0 <= opener < len(words) or words[opener] not in self.openers:
+            return None
         found = self.all_at(words, at)
         return (found[0][0], found[1]) if found else None
 
-    def scan(self, words: list[str]) -> Iterator[tuple[list[Meaning], int, int]]:
+    def scan(self, words: list[str]) -> list[tuple[list[Meaning], int, int]]:
         """The meanings, first and last token of each phrase, without overlaps."""
-        openers, done = self._root.next, 0
-        for first in [index for index, word in enumerate(words) if word in openers]:
-            if first >= done and (found := self.all_at(words, first)):
+        root, done = self._root.next, 0
+        hits: list[tuple[list[Meaning], int, int]] = []
+        if self.openers.isdisjoint(words):
+            return hits
+        for first in compress(count(), map(root.__contains__, words)):
+            node, second = root[words[first]], words[first + 1] if first + 1 < len(words) else ""
+            if first < done or not (node.meanings or second in node.next or second in DASHES):
+                continue
+            if found := self.all_at(words, first):
                 done = found[1]
-                yield found[0], first, done
+                hits.append((found[0], first, done))
+        return hits
 
 
 class _Wording(Struct):
@@ -110,7 +120,14 @@ def ends_sentence(tokens: Tokens, index: int) -> bool:
     return word in ("", ";", "\n", "?", "!")
 
 
-def place(tokens: Tokens, first: int, last: int) -> dict[str, int]:
+class Place(TypedDict):
+    first: int
+    last: int
+    start: int
+    end: int
+
+
+def place(tokens: Tokens, first: int, last: int) -> Place:
     """The fields of a `Span` over these tokens."""
     return {
         "first": first,

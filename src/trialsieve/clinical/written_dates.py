@@ -8,6 +8,9 @@ from trialsieve.clinical.wording import DASHES, meanings, touches, word_at
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th"})
 
 
+_AFTER_DAY = _ORDINAL_ENDINGS | {"of", "-", "/", "."}
+
+
 class WrittenDate(Struct, frozen=True):
     last: int
     year: int = 0
@@ -49,7 +52,7 @@ def read_date(tokens: Tokens, at: int) -> WrittenDate | None:
         if sign == "/" and (year := year_of(words[at + 2])) and (month := _small(word, 12)):
             return WrittenDate(at + 3, year, month)
         return None
-    return _day_first(tokens, at)
+    return _day_first(tokens, at) if sign in _AFTER_DAY or sign[:3] in meanings("month") else None
 
 
 def _from_digits(parts: list[str], last: int) -> WrittenDate | None:
