@@ -1,1 +1,1 @@
-"""Saved patients and review decisions."""
+"""Patients under review: their records, the user's corrections and decisions, and their news."""

@@ -1,0 +1,49 @@
+"""Responses: pages, downloads and refusals."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from trialsieve.reports.html import environment
+from trialsieve.trials.model import Phase
+from trialsieve.workspace.answers import is_yes_or_no
+from trialsieve.workspace.model import Mark, criterion_key
+
+
+def page(template: str, status: int = 200, **values: object) -> Response:
+    return HTMLResponse(_templates().get_template(template).render(values), status)
+
+
+def download(name: str, content: bytes | str, media_type: str) -> Response:
+    """`name` goes into a header and the browser's history, so it must be the program's own."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type=media_type)
+
+
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/api/", "/openapi.json")))
+
+
+def refusal(request: Request, status: int, reason: str) -> Response:
+    if is_api(request):
+        return JSONResponse({"error": reason}, status)
+    return page("refusal.html", status, reason=reason)
+
+
+@cache
+def _templates() -> Environment:
+    pages = environment(Path(__file__).parent / "templates")
+    pages.globals.update(Mark=Mark, Phase=Phase)
+    pages.filters.update(criterion_key=criterion_key, sentence=_sentence)
+    pages.tests.update(yes_or_no=is_yes_or_no)
+    return pages
+
+
+def _sentence(message: object) -> str:
+    text = str(message)
+    first, _, _ = text.partition(" ")
+    # A message that opens with a file's name keeps its spelling.
+    return f"{text[:1].upper() if first.isalpha() else text[:1]}{text[1:].rstrip('.')}."
