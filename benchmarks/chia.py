@@ -24,8 +24,8 @@ from trialsieve.clinical.windows import find_windows
 NUMBER = re.compile(r"(?<![\w.,^/])\d+(?:,\d{3})*(?:\.\d+)?(?![\d,.]\d)")
 POWER = re.compile(r"[x×*] ?10.*|1\.73.*|/ ?24.*|\(.*", re.IGNORECASE)
 COMPARATORS = {
-    "<=": r"≤|<=|=<|</=|< ?or ?=|less than or equal|equal to or less|no more than|or (?:less|younger)",
-    ">=": r"≥|>=|=>|>/=|> ?or ?=|greater than or equal|equal to or greater|at least|or (?:more|older)",
+    "<=": r"≤|<=|=<|</=|< ?or ?=|less than or equal|equal to or less|no more than|or less",
+    ">=": r"≥|>=|=>|>/=|> ?or ?=|greater than or equal|equal to or greater|at least|or more",
     "<": r"<|less than|below|under|younger than",
     ">": r">|greater than|more than|above|older than",
 }

@@ -21,7 +21,8 @@ def read(text):
 def test_every_measure_is_found_by_its_own_name():
     for measure in MEASURES:
         typical = measure.normal or next(iter(measure.ranges), exactly(5, measure.unit))
-        text = f"{measure.name} {typical.high:.10g} {measure.unit.replace('10^', 'x 10^')}"
+        middle = sum(typical.numbers) / 2
+        text = f"{measure.name} {middle:.10g} {measure.unit.replace('10^', 'x 10^')}"
         assert [reading.measure for reading in read(text)] == [measure.key], text
 
 

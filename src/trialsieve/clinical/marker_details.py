@@ -9,7 +9,7 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.markers import Gene
 from trialsieve.clinical.quantities import read_quantity
 from trialsieve.clinical.tokens import Tokens
-from trialsieve.clinical.wording import DASHES, ends_sentence, meanings, phrases, touches, word_at
+from trialsieve.clinical.wording import DASHES, meanings, phrases, touches, word_at
 
 _RESIDUE = r"(?:[A-Z][a-z]{2}|[A-Z])"
 _VARIANT = re.compile(
@@ -20,6 +20,7 @@ _EXON = re.compile(r"(?:ex|exon|e)?(\d\d?)(del|ins)|(?:ex|exon)(\d\d?)|(del)(\d\
 _DNA_CHANGE = re.compile(r"c\.[-*\d_+]{1,24}[A-Za-z>]{0,24}")
 _LINKS = frozenset({",", "or", "and", "/"})
 _STOPS_BEFORE = frozenset({"shows", "showed", "with", ":", "(", ")", "[", "]"})
+_AMPLIFIED_RATIO = Amount(2)
 _MOST_WORDS = 40
 _MOST_WORDS_BEFORE = 10
 
@@ -86,6 +87,8 @@ def read_variant(tokens: Tokens, at: int) -> tuple[tuple[str, int], int] | None:
         if not word_at(words, at).isdecimal() or len(words[at]) > 3:
             return None
         return ("", int(words[at])), at + 1
+    if word in ("codon", "codons") and after.isdecimal():
+        return (f"codon {after}", 0), at + 2
     if word.isdecimal() and after in ("del", "ins") and len(word) == 2:
         return (after, int(word)), at + 2
     if word.isalpha() or not word[0].isalpha():
@@ -137,18 +140,20 @@ def read_after(tokens: Tokens, details: Details, gene: Gene, limit: int) -> None
                 details.last = at
                 if role == "scale" and _sign(tokens, details, at):
                     at = details.last
+        elif word in (";", ".") and gene.symbol == "HER2" and _opens_ish(words, at + 1):
+            at += 1
         elif word in _LINKS and _continues(tokens, at, details, gene):
             details.either |= word in ("or", "/")
             details.scores += ["or"] * (word == "or")
             at += 1
-        elif (
-            word in DASHES
-            or word == "|"
-            or (depth > 0 and word.isalpha() and not ends_sentence(tokens, at))
-        ):
+        elif word in DASHES or word == "|" or (depth > 0 and word[0].isalpha()):
             at += 1
         else:
             break
+
+
+def _opens_ish(words: list[str], at: int) -> bool:
+    return (phrases("marker cue").at(words, at) or ("",))[0] == "scale ISH"
 
 
 def _sign(tokens: Tokens, details: Details, at: int) -> bool:
@@ -198,8 +203,10 @@ def _continues(tokens: Tokens, at: int, details: Details, gene: Gene) -> bool:
         return False
     role = cue[0].split()[0]
     if role == "state":
-        return cue[0] == "state uncertain" or (
-            not details.state and words[at - 1] == "," and not word_at(words, cue[1]).isalpha()
+        return (
+            cue[0] == "state uncertain"
+            or (details.scale == "ISH" and cue[0] == "state unamplified")
+            or (not details.state and words[at - 1] == "," and not word_at(words, cue[1]).isalpha())
         )
     if role == "scale":
         return gene.symbol in ("HER2", "PD-L1")
@@ -215,6 +222,14 @@ def _read_value(tokens: Tokens, at: int, details: Details, gene: Gene) -> int:
         details.scores.append(word)
         details.scale = "IHC"
         return at + 1 + (after == "+")
+    if (
+        details.scale == "ISH"
+        and "ratio" in tokens.words[max(at - 2, 0) : at]
+        and (ratio := read_quantity(tokens, at))
+    ):
+        amplified = ratio.amount.within(_AMPLIFIED_RATIO)
+        details.scores += [] if amplified is None else ["+" if amplified else "-"]
+        return ratio.last
     if gene.cutoff is not None:
         return _read_level(tokens, at, details, gene)
     return _read_change(tokens, at, details) if gene.kind == "gene" or gene.symbol == "HER2" else at
@@ -238,8 +253,10 @@ def _shortened_variant(tokens: Tokens, at: int, before: tuple[str, int]) -> tupl
     """The `K` of `V600E/K`, or the `21` of `exon 19 or 21`."""
     words, (variant, exon) = tokens.words, before
     word = words[at]
-    if words[at - 1] not in _LINKS or len(word) > 2:
+    if words[at - 1] not in _LINKS or len(word) > 3:
         return None
+    if variant.startswith("codon") and word.isdecimal():
+        return f"codon {word}", 0
     if len(word) == 1 and tokens.written[at].isupper() and variant[-2:-1].isdecimal():
         return (variant[:-1] + word.upper(), exon) if words[at - 1] != "," else None
     is_exon = exon and word.isdecimal() and word_at(words, at + 1) not in ("del", "ins")

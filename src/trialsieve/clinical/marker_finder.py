@@ -178,7 +178,7 @@ def _in_one_list(tokens: Tokens, one: _Name, other: _Name) -> bool:
             and tokens.ends[one.last] == tokens.starts[other.first]
             and one.entry.gene.kind == "gene"
         )
-    alone = one.entry.gene.kind == "finding" and one.entry.gene.symbol != other.entry.gene.symbol
+    alone = "finding" in (one.entry.gene.kind, other.entry.gene.kind)
     return bool(between) and between != [":"] and not (alone and between == [","])
 
 

@@ -238,6 +238,9 @@ def _variant_within(narrow: Marker, wide: Marker) -> Truth:
         return None
     if other in _SHOWN_VARIANTS:
         return other in one.replace("dup", "ins") or (None if other == "skip" else False)
+    if one.startswith("codon") or other.startswith("codon"):
+        same = re.findall(r"\d+", one)[:1] == re.findall(r"\d+", other)[:1]
+        return (None if one.startswith("codon") else True) if same else False
     if other == "TKD" and _CODON.match(one):
         return True
     if one in _SHOWN_VARIANTS:

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from itertools import takewhile
 from typing import cast
 
 from trialsieve.clinical.amounts import Span
+from trialsieve.clinical.grades import starts_a_count
 from trialsieve.clinical.numerals import ROMAN
 from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
 from trialsieve.clinical.readings import measured_tokens
@@ -29,6 +31,7 @@ _BEFORE_SITES = frozenset(
     {"to", "in", "of", "the", "involving", "(", "both", "multiple", "his", "her"}
 )
 _MOST_WORDS_IN_LIST = 16
+_MOST_WORDS_IN_NAME = 6
 
 
 class StageMention(Span, frozen=True):
@@ -52,6 +55,8 @@ def find_stages(tokens: Tokens) -> list[StageMention]:
             axis, *values = meaning.removeprefix("no ").split()
             stage = Stage(cast(Axis, axis), tuple(values), not meaning.startswith("no "))
             found.append(StageMention(stage, **place(tokens, first, last)))
+            if tokens.words[first] == "metastatic":
+                found += _sites_after_name(tokens, last)
     if len(found) > 1:
         found = _merge_alternatives(tokens, found)
     if tnm := _find_tnm(tokens):
@@ -124,11 +129,7 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
         while word_at(words, at) in ("and", "/", "or", "select", axis):
             at += 1
         level = _level(tokens, at, values[-1])
-        if (
-            level is None
-            or level[0] < values[-1]
-            or word_at(words, level[1]) in meanings("counted")
-        ):
+        if level is None or level[0] < values[-1] or starts_a_count(words, link, at, level[1]):
             break
         values += _between(values.pop(), level[0]) if link in RANGE_WORDS else [level[0]]
         last = level[1]
@@ -224,26 +225,33 @@ def _spread(
     tokens: Tokens, first: int, last: int, free_from: int, needs_site: bool
 ) -> list[StageMention]:
     """`liver and lung metastases`, `metastatic to the bone`, or spread with no site."""
-    words = tokens.words
-    needs_site |= words[first] == "met"
-    sites, links, edge = _sites(words, first, free_from, True)
+    words, word = tokens.words, tokens.words[first]
+    aside = phrases("after site", True).at(words, first)
+    sites, links, edge = _sites(words, aside[1] if aside else first, free_from, True)
     if sites:
         first = edge
-    elif not needs_site and word_at(words, last) in _BEFORE_SITES:
+    elif word not in ("involvement", "met") and word_at(words, last) in _BEFORE_SITES:
         sites, links, edge = _sites(words, last, len(words), False)
         last = edge if sites else last
-    if words[last - 1] == "involvement":
+    if word == "involvement":  # A lymphoma or a lupus involves organs that it has not spread to.
         sites = [site for site in sites if site in ("cns", "leptomeningeal", "node")]
-    if not sites:
-        return (
-            []
-            if needs_site
-            else [StageMention(Stage("extent", ("metastatic",)), **place(tokens, first, last))]
-        )
+    if needs_site and not sites:
+        return []
     span = place(tokens, first, last)
+    if not sites:
+        return [StageMention(Stage("extent", ("metastatic",)), **span)]
     if links & {"or", "/"}:
         return [StageMention(Stage("site", tuple(sites)), **span)]
     return [StageMention(Stage("site", (site,)), **span) for site in sites]
+
+
+def _sites_after_name(tokens: Tokens, at: int) -> list[StageMention]:
+    """`metastatic colon cancer to the liver`: the disease's name comes between."""
+    name = [*takewhile(str.isalpha, tokens.words[at : at + _MOST_WORDS_IN_NAME])]
+    if "to" not in name or not meanings("name break").keys().isdisjoint(name[: name.index("to")]):
+        return []
+    link = at + name.index("to")
+    return _spread(tokens, link, link, link, True)
 
 
 def _sites(
