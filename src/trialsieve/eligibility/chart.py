@@ -67,6 +67,13 @@ class Chart:
         self.withheld = Shelf(f for f in patient.treatments if f.use in (Use.NEVER, Use.NOT_NOW))
         self.diagnoses = [fact for fact in self.conditions.facts if not fact.context.uncertain]
         self.cancers = [fact for fact in self.diagnoses if is_kind_of(fact.concept, "cancer")]
+        self.cancer_therapies = [
+            fact
+            for fact in self.treatments.facts
+            if self.cancers
+            and fact.use is not Use.PLANNED
+            and is_kind_of(fact.concept, "cancer_therapy")
+        ]
         self.seats: dict[str, dict[int, Condition]] = defaultdict(dict)
         for fact in self.conditions.facts:
             for group, seat in seats_of(fact.concept):

@@ -3,21 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from trialsieve.clinical.amounts import TIME_UNITS, Amount
+from trialsieve.clinical.times import Window
+from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase, phrase_rule, within
 from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
     Adequate,
     AgeIs,
+    AnyOf,
     Defined,
     Formality,
     HasCondition,
     HasMarker,
     HasStage,
+    HasTreatment,
     If,
     Measured,
     Not,
     Rule,
     SexIs,
+    Unless,
     Unread,
     Unsure,
     all_of,
@@ -26,7 +33,7 @@ from trialsieve.eligibility.tree import (
     negate,
 )
 
-_LINKS = frozenset({"with", "requiring", "for", "due"})
+_LINKS = frozenset({"with", "requiring", "required", "for", "due"})
 _CARRIED_FLAGS = frozenset(
     {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected"}
 )
@@ -160,7 +167,9 @@ def split_phrases(pieces: list[Piece]) -> list[Phrase]:
             elif at and pieces[at - 1].value == "," and len(phrases) > 1:
                 phrase.joiner = "with"
             if piece.value == "requiring":
-                phrases[-1].tenses |= {"undergoing"}
+                phrases[-1].tenses |= {"ever" if "ever" in phrase.tenses else "undergoing"}
+            elif piece.value == "required":
+                phrases[-1].tenses |= {"had"}
         elif role == "not":
             if phrase.has_head or (phrase.has_content and piece.value == "with"):
                 phrases.append(Phrase("with"))
@@ -205,6 +214,10 @@ def _attached(phrases: list[Phrase]) -> list[Phrase]:
             phrase.window_leads = phrase.window_leads or bool(waiting.window)
             waiting = None
         is_last = at == len(phrases) - 1
+        if kept and kept[-1].kind == "condition" and _means_treated(phrase):
+            kept[-1].states += (("under_treatment",),)
+            kept[-1].window = kept[-1].window or phrase.window
+            continue
         if (
             phrase.has_content
             or (is_last and not kept)
@@ -325,6 +338,11 @@ def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -
     lead = Phrase(tenses=phrase.tenses, flags=flags, states=states, window=phrase.window)
     lead.dose = phrase.dose
     inner = aside.inner or []
+    if rule and phrase.window and (special := _own_window(phrase.window, inner)):
+        lead.window = special
+        return _with_special_washout(
+            rule, [p for p in inner if p.role not in ("quantity", "window")], lead
+        )
     gives_values = any(piece.role in ("reading", "marker", "stage", "age") for piece in inner)
     meaning = clause_rule(inner, wanted and gives_values, phrase.concepts, lead)
     if "naive" in phrase.flags:
@@ -344,17 +362,24 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
     if not values:
         if how == "method" or is_limit:
             return rule
-        narrows = how == "defined" or any(getattr(leaf, "window", None) for leaf in found)
+        if isinstance(rule, HasTreatment) and rule.concept in anchor("investigational"):
+            return rule  # Its examples are investigational too.
+        if not wanted and isinstance(rule, Unread) and all(map(_is_a_sign, found)):
+            return AnyOf((rule, Unsure(meaning)))
+        windows = {getattr(leaf, "window", None) for leaf, _ in leaves(rule)} | {None}
+        narrows = how == "defined" or any(getattr(f, "window", None) not in windows for f in found)
         keeps = not narrows or wanted or isinstance(rule, Unread | Formality)
         return any_of([rule if keeps else Unsure(rule), meaning])
     if isinstance(rule, Unread | Formality):
         return meaning
     lists_kinds = sum(isinstance(leaf, HasCondition) for leaf in found) >= len(values)
-    if how == "example" or (lists_kinds and not wanted):
+    if how == "example" or (lists_kinds and not wanted and len(found) > 2):
         return any_of([rule if wanted else Unsure(rule), meaning])
     if all(isinstance(leaf, HasStage | AgeIs) for leaf in values) and len(values) == len(found):
-        is_staged = any(isinstance(leaf, HasStage) for leaf, _ in leaves(rule))
-        return Defined(rule, meaning) if is_staged else all_of([rule, meaning])
+        axes = {leaf.stage.axis for leaf, _ in leaves(rule) if isinstance(leaf, HasStage)}
+        if axes - {"extent", "course"}:  # "Stage IV (metastatic)" says one thing twice.
+            return rule
+        return Defined(rule, meaning) if "extent" in axes else all_of([rule, meaning])
     return Defined(rule, meaning)
 
 
@@ -428,3 +453,45 @@ def _resolve_commas(terms: list[_Term], wanted: bool) -> None:
             term.joiner = "or"
         else:
             term.joiner = "and"
+
+
+def _is_a_sign(leaf: Rule) -> bool:
+    if isinstance(leaf, HasCondition) and leaf.concept:
+        return vocabulary().kind(leaf.concept) is Kind.FINDING
+    return isinstance(leaf, Unread)
+
+
+def _means_treated(phrase: Phrase) -> bool:
+    """ "Requiring treatment", with no word of which."""
+    named = [
+        piece
+        for piece in phrase.concepts + phrase.ready
+        if piece.value not in anchor("any_cancer_therapy")
+    ]
+    is_generic = not named and not phrase.words and phrase.kind == "treatment"
+    return is_generic and phrase.joiner in ("requiring", "required") and not phrase.negated
+
+
+def _own_window(usual: Window, inner: list[Piece]) -> Window | None:
+    """The 6 weeks of "within 4 weeks (6 weeks for mitomycin)"."""
+    if not any(piece.role == "treatment" for piece in inner):
+        return None
+    for piece in inner:
+        amount = piece.window.amount if piece.window else piece.amount
+        if amount and amount.unit in TIME_UNITS:
+            return Window(
+                "ago", Amount(None, max(amount.numbers), amount.unit), anchored=usual.anchored
+            )
+    return None
+
+
+def _with_special_washout(rule: Rule, named: list[Piece], lead: Phrase) -> Rule | None:
+    barred = rule.rule if isinstance(rule, Not) else rule
+    apart = any_of(
+        HasTreatment(piece.value, "ever") for piece in named if piece.role == "treatment"
+    )
+    lead.flags -= {"washout"}
+    either = any_of(
+        [Unless(barred, apart) if apart else barred, clause_rule(named, False, [], lead)]
+    )
+    return negate(either) if isinstance(rule, Not) else either

@@ -24,9 +24,11 @@ from trialsieve.eligibility.tree import (
     If,
     Rule,
     SexIs,
+    Unread,
+    Unsure,
     leaves,
 )
-from trialsieve.trials.model import Trial
+from trialsieve.trials.model import DAYS_IN, Trial
 
 VERSION = "1"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
@@ -74,6 +76,8 @@ class _Line(NamedTuple):
     barred: tuple[str, ...] = ()
     sex: str = ""
     """The sex that it requires."""
+    ages: AgeIs | None = None
+    """The rule, if it is about age alone."""
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -176,11 +180,24 @@ def _compile_rule(rule: Rule, wanted: bool) -> _Line:
     flags = (not wanted) * EXCLUDES | bool(kinds & {HasCondition, HasStage}) * SCOPED
     silent = _SILENCE.level(rule, wanted, Scope())
     criterion = Criterion(flags, silent, tuple(subjects), Raw(_encode(rule)))
-    return _Line(criterion, tuple(required), tuple(markers), tuple(barred), sex)
+    return _Line(
+        criterion,
+        tuple(required),
+        tuple(markers),
+        tuple(barred),
+        sex,
+        rule if isinstance(rule, AgeIs) else None,
+    )
 
 
 def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[_Line]:
     """A list that requires both men and women has an item for each, which binds only them."""
+    lines = [
+        _compile_rule(Unsure(line.ages), entry.side is Side.INCLUSION)
+        if line.ages and not entry.cohorts and _contradicts_registry(trial, line.ages, entry.side)
+        else line
+        for entry, line in zip(entries, lines, strict=True)
+    ]
     sexes = {line.sex for entry, line in zip(entries, lines, strict=True) if not entry.cohorts}
     if not {"female", "male"} <= sexes:
         return lines
@@ -190,6 +207,21 @@ def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[
         else line
         for line in lines
     ]
+
+
+def _contradicts_registry(trial: Trial, ages: AgeIs, side: Side) -> bool:
+    """Then the text is most often for one group of several, or stands under the wrong heading."""
+    low, high = (
+        bound and bound.days / DAYS_IN["year"] for bound in (trial.minimum_age, trial.maximum_age)
+    )
+    own = ages.amount
+    if own.unit != "year" or own.outside:
+        return False
+    if side is Side.EXCLUSION:
+        return bool(low and own.low and own.high is None and own.low <= low)
+    return bool(
+        (low and own.low and own.low > low + 2) or (high and own.high and own.high < high - 2)
+    )
 
 
 def _studied(trial: Trial, entries: list[Entry], lines: list[_Line]) -> dict[str, tuple[str, ...]]:

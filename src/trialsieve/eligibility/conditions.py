@@ -17,40 +17,13 @@ from trialsieve.eligibility.logic import (
     level_of,
     when_silent,
 )
-from trialsieve.eligibility.tree import HasCondition, States
+from trialsieve.eligibility.states import denied_by, fit_states, implied_by
+from trialsieve.eligibility.tree import HasCondition
 from trialsieve.eligibility.wording import count_given, is_narrowed, quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Activity, Condition, Fact, Section
+from trialsieve.patients.facts import Activity, Condition, Fact, Section, Use
 
 _OVER = (Activity.REMISSION, Activity.RESOLVED)
-_IMPLIES = {
-    "severe": {"significant", "major"},
-    "life_threatening": {"severe", "significant"},
-    "uncontrolled": {"active", "significant"},
-    "resolved": {"remission", "controlled"},
-    "remission": {"controlled"},
-    "symptomatic": {"active"},
-    "untreated": {"active"},
-    "acute": {"active", "recent"},
-}
-_DENIES = {
-    "mild": {"moderate", "severe", "life_threatening", "significant", "major"},
-    "moderate": {"mild", "severe"},
-    "severe": {"mild", "moderate"},
-    "active": {"remission"},
-    "uncontrolled": {"controlled", "remission"},
-    "controlled": {"uncontrolled", "active"},
-    "remission": {"active", "uncontrolled", "symptomatic"},
-    "resolved": {"active", "uncontrolled", "symptomatic"},
-    "treated": {"untreated"},
-    "untreated": {"treated", "controlled"},
-    "symptomatic": {"asymptomatic"},
-    "asymptomatic": {"symptomatic"},
-    "left": {"right"},
-    "right": {"left"},
-    "unilateral": {"bilateral"},
-    "bilateral": {"unilateral"},
-}
 
 
 def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding:
@@ -158,7 +131,7 @@ def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
 
 def _is_under_study(leaf: HasCondition, scope: Scope) -> bool:
     """A trial does not bar its own disease outright, so something has been misread."""
-    return leaf.concept in scope.studied and not (leaf.states or leaf.window)
+    return leaf.concept in scope.studied and not (leaf.states or leaf.window or leaf.count)
 
 
 def _deciding(judged: list[tuple[int, Condition]]) -> tuple[int, Condition]:
@@ -178,7 +151,8 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
     if not wanted and fact.concept != leaf.concept and _is_stretch(fact, leaf):
         levels.append(UNKNOWN)
     if states:
-        levels.append(fit_states(states, _states_of(chart, fact, wanted), _is_ongoing(fact)))
+        is_live = _is_ongoing(fact) and not _is_dated_in_the_past(chart, fact)
+        levels.append(fit_states(states, _states_of(chart, fact, wanted), is_live))
     if leaf.window:
         levels.append(_fit_window(chart, fact, leaf, leaf.window, wanted))
     elif leaf.tense != "ever" and not any("remission" in group for group in states):
@@ -200,25 +174,29 @@ def _is_ongoing(fact: Condition) -> bool:
     return not (fact.context.past or fact.section is Section.HISTORY or fact.ended)
 
 
+def _is_dated_in_the_past(chart: Chart, fact: Condition) -> bool:
+    """Diagnosed long ago, or a "recent" event: it may well be over."""
+    is_old = fact.began is not None and (chart.patient.as_of - fact.began.latest).days > 730
+    is_recent_event = is_kind_of(fact.concept, "event") and "recent" in states_in(
+        fact.evidence.quote
+    )
+    return is_old or is_recent_event
+
+
 def _states_of(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
     stated = {*fact.qualifiers, *filter(None, (fact.severity, fact.activity))}
-    if wanted:  # Looser reading can only help the patient.
-        nearby = states_in(fact.evidence.quote)
-        stated |= {state for state in nearby if stated.isdisjoint(_DENIES.get(state, ()))} - {
-            "mild"
-        }
+    reach = min(fact.evidence.end, fact.end + 40)
+    drugs = (given for given in chart.treatments.facts if given.kind is Kind.DRUG)
+    if any(fact.end <= given.start < reach and given.use is Use.CURRENT for given in drugs):
+        stated.add("under_treatment")
+    if "treated" not in stated and _is_ongoing(fact):
+        if chart.cancer_therapies and fact in chart.cancers:
+            stated |= set() if "untreated" in stated else {"treated"}
+        elif chart.blanket(facts.Scope.TREATMENT):
+            stated.add("untreated")
+    if wanted:  # Reading the whole clause can only help the patient.
+        stated |= states_in(fact.evidence.quote) - denied_by(stated) - {"mild"}
     return stated
-
-
-def fit_states(asked: States, stated: set[str] | frozenset[str], ongoing: bool) -> int:
-    holds = set(stated).union(*(_IMPLIES.get(state, ()) for state in stated))
-    denied = set[str]().union(*(_DENIES.get(state, ()) for state in stated)) - holds
-    if ongoing and "active" not in denied:
-        holds.add("active")
-    return min(
-        YES if holds.intersection(group) else NO if denied.issuperset(group) else UNKNOWN
-        for group in asked
-    )
 
 
 def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
@@ -296,8 +274,7 @@ def _denial_covers(denial: Condition, leaf: HasCondition) -> bool:
     narrowed = {*denial.qualifiers, *filter(None, (denial.severity, denial.activity))}
     if not narrowed:
         return True
-    asked = {state for group in leaf.states for state in group}
-    asked = asked.union(*(_IMPLIES.get(state, ()) for state in asked))
+    asked = implied_by(state for group in leaf.states for state in group)
     return narrowed <= asked | ({"active"} if leaf.tense != "ever" else set())
 
 
@@ -331,4 +308,5 @@ def _is_stretch(fact: Condition, leaf: HasCondition) -> bool:
     """A bruise is no bleeding disorder, and few who bar "vascular disease" mean hypertension."""
     if leaf.concept not in anchor("vague"):
         return False
-    return fact.kind is Kind.FINDING or leaf.concept in anchor("vaguest")
+    is_sign = fact.kind is Kind.FINDING or fact.section in (Section.EXAM, Section.REVIEW)
+    return is_sign or leaf.concept in anchor("vaguest")

@@ -6,6 +6,7 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import measure
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility import tree
+from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.tree import Leaf, Rule
 
 _TENSES = {"": "", "now": "current", "ever": "past or present", "planned": "planned"}
@@ -69,6 +70,8 @@ def _leaf(leaf: Leaf) -> str:
             ]
         case tree.AgeIs():
             parts = ["age", leaf.amount]
+        case tree.HasLabel():
+            parts = [leaf.label]
         case tree.SexIs():
             parts = [leaf.sex]
         case tree.Measured():
@@ -117,6 +120,8 @@ def missing_fact(leaf: Leaf) -> str:
         case tree.HasTreatment():
             detail = "Dates of" if leaf.window else "Dose of" if leaf.dose else "History of"
             return f"{'Plans for' if leaf.tense == 'planned' else detail} {_name(leaf.concept, 'treatment')}"
+        case tree.HasLabel():
+            return labels()[leaf.label].group.capitalize()
         case tree.HasStatus():
             return leaf.topic.replace("_", " ").capitalize()
     names = {

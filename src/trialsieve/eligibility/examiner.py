@@ -10,6 +10,7 @@ from trialsieve.eligibility.tree import (
     HadLines,
     HasAllergy,
     HasCondition,
+    HasLabel,
     HasMarker,
     HasStage,
     HasStatus,
@@ -110,6 +111,8 @@ class Examiner:
                 return values.find_adequate(chart, leaf)
             case Measurable():
                 return values.find_measurable(chart)
+            case HasLabel():
+                return values.find_label(chart, leaf, wanted)
             case Healthy():
                 return person.find_healthy(chart)
         return self._find_words(leaf, wanted)
@@ -120,7 +123,7 @@ class Examiner:
             return when_silent(leaf, wanted)
         holds, evidence = found
         # One word is too easily used in another sense to rule anyone out.
-        is_telling = holds == wanted or len(leaf.unread) > 1
+        is_telling = holds == wanted or (len(leaf.unread) > 1 and not leaf.pressing)
         if holds is None or not is_telling:
             return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
         return Finding(YES if holds else NO, (evidence,), "Matched by its words")

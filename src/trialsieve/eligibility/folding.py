@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
+from trialsieve.eligibility.kinship import anchor, is_kind_of
+from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.phrases import CONCEPTS, within
 from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
@@ -12,6 +14,7 @@ from trialsieve.eligibility.tree import (
     AgeIs,
     HadLines,
     HasCondition,
+    HasLabel,
     HasStatus,
     HasTreatment,
     If,
@@ -24,7 +27,7 @@ from trialsieve.eligibility.tree import (
     any_of,
 )
 
-_LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ"})
+_LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ", "label"})
 _ABOUT_PEOPLE = frozenset({"person", "sex", "age_group", "healthy"})
 _FLOORS = ("least", "more", "over", ">", "≥", "greater", "longer", "minimum", "since", "beyond")
 _LONGEST_PROVISO = 14
@@ -34,6 +37,10 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     roles = {piece.role for piece in pieces}
     if "flag" in roles:
         pieces = list(_without_irrelevancies(pieces))
+    if "label" in roles:
+        _label(pieces)
+    if "dose" in roles:
+        pieces = _steroid_doses(pieces)
     if "non" in roles:
         pieces = _prefixed(pieces)
     if "reading" in roles:
@@ -61,6 +68,30 @@ def _without_irrelevancies(pieces: list[Piece]) -> Iterator[Piece]:
         elif not skipping or piece.role in ("stop", "close", "allowed", "barred", "must", "window"):
             skipping = False
             yield piece
+
+
+def _label(pieces: list[Piece]) -> None:
+    """In "low- or intermediate-risk", the last word is shared."""
+    shared = ""
+    for at in reversed(range(len(pieces))):
+        piece = pieces[at]
+        if piece.role == "word" and f"{piece.text} {shared}" in labels():
+            piece = pieces[at] = Piece("label", f"{piece.text} {shared}", piece.text)
+        if piece.role == "label":
+            piece.rule, shared = HasLabel(piece.value), piece.value.split()[-1]
+        elif piece.role != "join":
+            shared = ""
+
+
+def _steroid_doses(pieces: list[Piece]) -> list[Piece]:
+    """In "steroids (> 10 mg of prednisone)", prednisone is the unit, not the drug."""
+    steroids = [p for p in pieces if p.role == "treatment" and is_kind_of(p.value, "steroid")]
+    units = [piece for piece in steroids if piece.value in anchor("steroid_unit")]
+    if not units or (len(steroids) == 1 and not any(p.value == "equivalent" for p in pieces)):
+        return pieces
+    if steroids[0] is units[0]:
+        units.pop(0).value = min(anchor("steroid"))
+    return [piece for piece in pieces if not any(piece is unit for unit in units)]
 
 
 def _prefixed(pieces: list[Piece]) -> list[Piece]:
@@ -215,7 +246,7 @@ def _ages(pieces: list[Piece]) -> list[Piece]:
                 del folded[-2:]
             age = _as_age(amount, pieces[at - 1] if at else None)
             folded.append(Piece("age", "", piece.text, age, amount))
-        elif not (of_age and piece.role == "colon"):
+        elif not (of_age and piece.role == "colon" and pieces[at - 1].role == "age"):
             of_age = of_age and piece.role in ("join", "open", "must", "tense", "person")
             folded.append(piece)
     return folded
@@ -252,10 +283,10 @@ def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
     amount = amount if amount.unit else amount.in_unit("year")
     if amount.value is None:
         return AgeIs(amount)
+    if before and before.role == "age" and before.value:
+        return AgeIs(Amount.bound(before.value, amount.value, amount.unit))
     # A lone age is most often a bound whose sign was lost on its way into the registry.
-    is_lowest = (before and before.text == "older") or (
-        amount.unit == "year" and amount.value in (16, 18, 19, 20, 21)
-    )
+    is_lowest = amount.unit == "year" and amount.value in (16, 18, 19, 20, 21)
     return (
         AgeIs(replace(amount, high=None))
         if is_lowest
@@ -305,7 +336,7 @@ def _merged(run: list[Piece], either: bool, wanted: bool) -> list[Piece]:
         case "organ":
             return [Piece("organ", "+".join(values), text)]
     join: Callable[..., Rule | None] = any_of if either else all_of
-    if first.role == "marker" and not wanted and not either and len(run) > 2:
+    if first.role == "label" or (first.role == "marker" and not wanted and len(run) > 2):
         join = any_of
     return [Piece(first.role, text=text, rule=join(piece.rule for piece in run))]
 

@@ -55,3 +55,14 @@ def seats_of(concept: str) -> frozenset[tuple[str, int]]:
     """In each group of rivals that the concept belongs to, which of them it is."""
     seats = _seats()
     return frozenset(seat for kind in lineage(concept).intersection(seats) for seat in seats[kind])
+
+
+class _Steroid(Struct):
+    drug: str
+    factor: float
+
+
+@cache
+def steroid_factors() -> dict[str, float]:
+    rows = load_table(DATA / "steroids.tsv", _Steroid)
+    return {concept: row.factor for row in rows if (concept := vocabulary().lookup(row.drug))}

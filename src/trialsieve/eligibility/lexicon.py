@@ -15,7 +15,7 @@ Cue = Literal[
     "join", "stop", "colon", "open", "close", "link", "not", "naive", "except", "allowed", "barred",
     "must", "if", "example", "remark", "choice", "person", "sex", "age", "age_group", "status",
     "tense", "flag", "state", "generic", "healthy", "organ", "adequate", "formality", "judgement",
-    "filler", "word", "non", "measurable", "treatment",
+    "filler", "word", "non", "measurable", "treatment", "label",
 ]  # fmt: skip
 
 
@@ -25,6 +25,18 @@ class _Phrases(Struct):
     value: str = ""
 
 
+class Label(Struct, frozen=True):
+    group: str
+    label: str
+    phrases: tuple[str, ...]
+    overlaps: tuple[str, ...] = ()
+
+
+@cache
+def labels() -> dict[str, Label]:
+    return {row.label: row for row in load_table(DATA / "labels.tsv", Label)}
+
+
 class Phrase(NamedTuple):
     words: list[str]
     role: Cue
@@ -32,21 +44,22 @@ class Phrase(NamedTuple):
 
 
 @cache
-def phrases_by_first_word() -> dict[str, list[Phrase]]:
+def _phrases_by_first_word() -> dict[str, list[Phrase]]:
     """Longest first."""
+    rows = [_Phrases(row.phrases, "label", row.label) for row in labels().values()]
+    rows += load_table(DATA / "phrases.tsv", _Phrases) + load_table(DATA / "filler.tsv", _Phrases)
     index: dict[str, list[Phrase]] = {}
-    for name in ("phrases.tsv", "filler.tsv"):
-        for row in load_table(DATA / name, _Phrases):
-            for phrase in row.phrases:
-                words = Tokens(phrase).words
-                index.setdefault(words[0], []).append(Phrase(words, row.role, row.value))
+    for row in rows:
+        for phrase in row.phrases:
+            words = Tokens(phrase).words
+            index.setdefault(words[0], []).append(Phrase(words, row.role, row.value))
     for phrases in index.values():
         phrases.sort(key=lambda phrase: -len(phrase.words))
     return index
 
 
 def phrase_at(words: list[str], at: int) -> Phrase | None:
-    for phrase in phrases_by_first_word().get(words[at], ()):
+    for phrase in _phrases_by_first_word().get(words[at], ()):
         if len(phrase.words) == 1 or words[at : at + len(phrase.words)] == phrase.words:
             return phrase
     return None

@@ -14,6 +14,7 @@ from trialsieve.eligibility.tree import (
     Formality,
     HasAllergy,
     HasCondition,
+    HasLabel,
     HasMarker,
     HasStage,
     HasStatus,
@@ -74,7 +75,7 @@ def when_silent(leaf: Leaf, wanted: bool, scope: Scope | None = None) -> Finding
     if wanted:
         return _FINDINGS[UNKNOWN]
     match leaf:
-        case HasCondition() | HasTreatment() | HasAllergy():
+        case HasCondition() | HasTreatment() | HasAllergy() | HasLabel():
             presumed = True
         case HasStatus():
             presumed = leaf.topic != "pregnancy_test"

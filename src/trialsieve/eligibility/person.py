@@ -73,7 +73,13 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
         return Finding(NO, _quoted(patient.sex_evidence), "The patient is male", inapplicable=True)
     if topic == "fertility":
         return _barren(chart) or Finding(PRESUMED_YES)
-    if status := _latest(patient, _TOPICS.get(topic) or Topic(topic)):
+    misuse = [
+        f
+        for concept in anchor(topic)
+        for f in chart.conditions.under(concept)
+        if topic != "pregnancy"
+    ]
+    if not misuse and (status := _latest(patient, _TOPICS.get(topic) or Topic(topic))):
         return Finding(_fit(patient, status, leaf, wanted), (status.evidence,))
     if topic == "menopause" and patient.age_years is not None:
         before, after = _MENOPAUSE_YEARS

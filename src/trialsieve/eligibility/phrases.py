@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
+from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
     AllOf,
@@ -33,7 +34,18 @@ from trialsieve.eligibility.tree import (
 
 CONCEPTS = frozenset({"condition", "treatment"})
 READY = frozenset(
-    {"reading", "marker", "stage", "age", "age_group", "sex", "status", "organ", "measurable"}
+    {
+        "reading",
+        "marker",
+        "stage",
+        "age",
+        "age_group",
+        "sex",
+        "status",
+        "organ",
+        "measurable",
+        "label",
+    }
 )
 HEADS = CONCEPTS | READY | {"healthy"}
 _TREATMENT_STATES = frozenset(
@@ -108,7 +120,7 @@ class Phrase:
             self.generics.append(piece)
         elif role == "flag" or role == "naive":
             self.words += [piece.text] if piece.value == "relative" else []
-            self.flags |= {piece.value or role}
+            self.flags |= {piece.value if role == "flag" else role}
         elif role == "window" and self.window is None:
             self.window, self.window_leads = piece.window, not self.has_content
         elif role == "dose" and self.dose is None:
@@ -142,6 +154,9 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
         return _allergy(phrase)
     if "naive" in flags:
         phrase.tenses |= {"ever"}
+        if phrase.window and phrase.window.amount.high is None:
+            phrase.window = within(phrase.window)
+        wanted = not wanted
     if not phrase.has_head and not phrase.words and referents and _lacks_head(phrase):
         rule = any_of(_concept_rule(phrase, referent, wanted) for referent in referents)
     else:
@@ -152,7 +167,8 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
 
 
 def _lacks_head(phrase: Phrase) -> bool:
-    if any(piece.value != "disease" for piece in phrase.generics):
+    is_controlled = ("controlled",) in phrase.states or ("treated",) in phrase.states
+    if any(piece.value != "disease" for piece in phrase.generics) and not is_controlled:
         return False
     return bool(phrase.states or phrase.window or phrase.dose)
 
@@ -198,7 +214,9 @@ def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
     if not isinstance(head.rule, Measured):
         return False
     is_stray = head.rule.amount.value is not None and (head.rule.amount.value or 0) > 10
-    is_steady = head.value == "weight" and bool(phrase.states)
+    is_steady = head.value == "weight" and bool(
+        phrase.states or phrase.window or "stable" in head.text
+    )
     return is_stray or is_steady or "relative" in phrase.flags or len(phrase.words) > 3
 
 
@@ -258,7 +276,8 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     if head.role == "stage" and head.rule:
         return _ready_rule(phrase, head.rule, "")
     if head.role == "condition":
-        states = tuple(group for group in phrase.states if group != ("systemic",))
+        needless = (("systemic",), ("recent",) if window else ())
+        states = tuple(group for group in phrase.states if group not in needless)
         if window and not window.anchored and (phrase.window_leads or not head.value):
             window = replace(window, anchored=True)  # "Within 72 hours of the rash".
         if "suspected" in phrase.flags:
@@ -271,9 +290,18 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
         )
     if "other" in phrase.flags and not head.value:
         tense = tense or "now"
-    rule = HasTreatment(head.value, tense, phrase.states, window, unread, phrase.dose, phrase.count)
+    tense = tense or ("ever" if ("treated",) in phrase.states else "")
+    states = tuple(
+        group
+        for group in phrase.states
+        if group != ("treated",) and not (window and group == ("recent",))
+    )
+    rule = HasTreatment(head.value, tense, states, window, unread, phrase.dose, phrase.count)
     if window and wanted and _is_washout(phrase, window):
         return Not(replace(rule, tense="", window=within(window)))
+    is_bare = not (tense or window or phrase.states or phrase.tenses)
+    if is_bare and not wanted and (not head.value or head.value in anchor("surgery")):
+        return Unsure(rule)
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")
     planned = replace(rule, tense="planned", window=None)

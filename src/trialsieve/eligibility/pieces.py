@@ -68,6 +68,8 @@ def read_pieces(text: str) -> list[Piece]:
                 done = here[0]
                 pieces += here[1]
             continue
+        if word in ("no", "not") and at and _starts_run_on_sentence(tokens, at):
+            pieces.append(Piece("stop", "."))
         phrase = phrase_at(words, at)
         reach = at + len(phrase.words) if phrase else at
         if here and (here[0] > reach or (here[0] == reach and here[1][0].role in _OUTRANK_CUES)):
@@ -84,6 +86,12 @@ def read_pieces(text: str) -> list[Piece]:
         elif word[0].isalnum() or word in "<>≤≥":
             pieces.append(Piece("word", text=word))
     return pieces
+
+
+def _starts_run_on_sentence(tokens: Tokens, at: int) -> bool:
+    before, following = tokens.written[at - 1], "".join(tokens.written[at + 1 : at + 2])
+    ends_phrase = before.isalnum() and before not in ("OR", "or", "and", "AND")
+    return ends_phrase and tokens.written[at].istitle() and following.islower()
 
 
 def _is_enumerator(words: list[str], at: int) -> bool:

@@ -3,12 +3,15 @@
 from itertools import combinations
 
 from trialsieve.eligibility.kinship import seats_of
+from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.tree import (
+    BRANCHES,
     AgeIs,
     AllOf,
     AnyOf,
     Formality,
     HasCondition,
+    HasLabel,
     HasMarker,
     HasStage,
     HasStatus,
@@ -23,13 +26,55 @@ from trialsieve.eligibility.tree import (
     leaves,
 )
 
+_MOST_UNREAD = 3
 _REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "sterility"})
 
 
-def repaired(rule: Rule) -> Rule:
-    """For a rule that the patient must meet."""
+def repaired(rule: Rule, wanted: bool) -> Rule:
+    if type(rule) not in BRANCHES:
+        return rule
+    unread = _unread_words(rule)
+    if not wanted:
+        return _as_bar(rule, unread > 0)
+    rule = _as_requirement(rule)
+    return _with_doubt(rule) if unread > _MOST_UNREAD else rule
+
+
+def _unread_words(rule: Rule) -> int:
+    return sum(len(getattr(leaf, "unread", ())) for leaf, _ in leaves(rule))
+
+
+def _as_bar(rule: Rule, garbled: bool) -> Rule:
+    """In a list that was only partly read, a stray "not" must not bar all who lack something."""
+    if not isinstance(rule, AnyOf):
+        return rule
+    return AnyOf(tuple(Unsure(p) if garbled and _turns_on_a_lack(p) else p for p in rule.parts))
+
+
+def _turns_on_a_lack(rule: Rule) -> bool:
+    parts = rule.parts if isinstance(rule, AllOf) else (rule,)
+    return all(isinstance(part, Not) or _says_whom(part) for part in parts)
+
+
+def _with_doubt(rule: Rule) -> Rule:
+    """After words that were not read, "and" may have been "or". Limits and bars stand alone."""
+    if not isinstance(rule, AllOf):
+        return rule
+    parts, is_clear = [], True
+    for part in rule.parts:
+        stands_alone = isinstance(part, Not | Unsure) or any(
+            isinstance(leaf, Measured) for leaf, _ in leaves(part)
+        )
+        parts.append(part if is_clear or stands_alone else Unsure(part))
+        is_clear = is_clear and not _unread_words(part)
+    return AllOf(tuple(parts))
+
+
+def _as_requirement(rule: Rule) -> Rule:
+    if isinstance(rule, Not):
+        return Not(_as_bar(rule.rule, _unread_words(rule) > 0))
     if isinstance(rule, AnyOf):
-        return AnyOf(tuple(map(repaired, rule.parts)))
+        return AnyOf(tuple(map(_as_requirement, rule.parts)))
     if not isinstance(rule, AllOf):
         return rule
     parts = _with_precautions_made_conditional(rule.parts)
@@ -40,7 +85,7 @@ def repaired(rule: Rule) -> Rule:
         for at in pair
     }
     if not clashing:
-        return all_of(map(repaired, parts)) or rule
+        return all_of(map(_as_requirement, parts)) or rule
     if all(isinstance(parts[at], SexIs) for at in clashing) and len(parts) < 6:
         return all_of(part for at, part in enumerate(parts) if at not in clashing) or rule
     if len({type(parts[at]) for at in clashing}) == 1 and len(parts) - len(clashing) < 3:
@@ -98,6 +143,8 @@ def _clash(first: Rule, second: Rule) -> bool:
             return (
                 one.stage.present and other.stage.present and disjoint and (apart or not is_extent)
             )
+        case HasLabel() as one, HasLabel() as other:
+            return labels()[one.label].group == labels()[other.label].group
         case HasCondition() as one, HasCondition() as other:
             seats = dict(seats_of(one.concept))
             return any(seats.get(group, seat) != seat for group, seat in seats_of(other.concept))

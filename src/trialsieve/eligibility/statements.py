@@ -270,8 +270,9 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
     statements = list(_Reader(wanted, [], None, names_disease).statements(item))
     if rule := _combined(statements, wanted):
+        rule = repaired(rule, wanted)
         if wanted:
-            return repaired(rule)
+            return rule
         # "No prior chemotherapy", listed as an exclusion, seldom means what it says.
         misplaced = item.text.lower().startswith(("no ", "not ")) and any(
             isinstance(leaf, HasCondition | HasTreatment)

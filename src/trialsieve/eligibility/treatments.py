@@ -6,7 +6,7 @@ from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import dated, fit_count
-from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage
+from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_NO,
@@ -28,7 +28,8 @@ _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 
 
 def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope) -> Finding:
-    given = chart.treatments.under(leaf.concept) if leaf.concept else _for_the_disease(chart)
+    # Only with cancer is it plain which treatments are for the disease.
+    given = chart.treatments.under(leaf.concept) if leaf.concept else chart.cancer_therapies
     judged = [
         (_fit(chart, fact, leaf, wanted), fact)
         for fact in given
@@ -71,13 +72,6 @@ def speaks_of(chart: Chart, concept: str) -> bool:
     return any(blanket.scope is not facts.Scope.CONDITIONS for blanket in chart.patient.blankets)
 
 
-def _for_the_disease(chart: Chart) -> list[Treatment]:
-    """Only with cancer is it plain which treatments are for the disease."""
-    if not chart.cancers:
-        return []
-    return [fact for fact in chart.treatments.facts if is_kind_of(fact.concept, "cancer_therapy")]
-
-
 def _denial(chart: Chart, leaf: HasTreatment) -> Treatment | Blanket | None:
     concept = leaf.concept
     about_now = leaf.tense != "ever" and not leaf.window and not _asks_response(leaf)
@@ -116,7 +110,8 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
     elif fact.use is Use.PRIOR and leaf.tense != "ever" and not _asks_response(leaf):
         levels.append(_fit_prior(fact, leaf, wanted))
     if leaf.dose:
-        levels.append(level_of(compare_doses(fact.dose, leaf.dose)) if fact.dose else UNKNOWN)
+        dose = _dose(fact, leaf)
+        levels.append(level_of(compare_doses(dose, leaf.dose)) if dose else UNKNOWN)
     if leaf.count:
         levels.append(fit_count(chart, fact, leaf.count))
     if leaf.unread and not quote_has(fact.evidence, leaf.unread):
@@ -124,6 +119,15 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
     if not wanted and not leaf.states and _LOCAL_ROUTES.intersection(fact.qualifiers):
         levels.append(UNKNOWN)
     return min(levels, default=YES)
+
+
+def _dose(fact: Treatment, leaf: HasTreatment) -> Amount | None:
+    """A limit on steroids as a class is in milligrams of prednisone."""
+    factors = steroid_factors()
+    if not fact.dose or leaf.concept in factors or not is_kind_of(leaf.concept, "steroid"):
+        return fact.dose
+    factor = factors.get(fact.concept)
+    return fact.dose.mapped(factor.__mul__, fact.dose.unit) if factor else None
 
 
 def _fit_prior(fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
@@ -214,7 +218,11 @@ def _working(fact: Treatment, leaf: HasTreatment) -> str:
             f"{fact.name} is still being given" if is_current else dated(fact, leaf.window)
         )
     if leaf.dose:
-        parts.append(f"the dose is {fact.dose or 'not given'}, and the criterion says {leaf.dose}")
+        dose = _dose(fact, leaf)
+        as_prednisone = f" ({dose} of prednisone)" if dose and dose != fact.dose else ""
+        parts.append(
+            f"the dose is {fact.dose or 'not given'}{as_prednisone}, and the criterion says {leaf.dose}"
+        )
     return "; ".join(parts)
 
 

@@ -105,6 +105,12 @@ class Measurable(Node, frozen=True):
     """There is disease that can be measured."""
 
 
+class HasLabel(Node, frozen=True):
+    """Such as a risk group: see `data/labels.tsv`."""
+
+    label: str
+
+
 class Formality(Node, frozen=True):
     """What no record settles, and is presumed until screening."""
 
@@ -175,6 +181,7 @@ Leaf = (
     | HadLines
     | Healthy
     | Measurable
+    | HasLabel
     | Formality
     | Unread
 )

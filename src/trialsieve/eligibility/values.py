@@ -5,8 +5,9 @@ from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.conditions import find_condition, fit_states
+from trialsieve.eligibility.conditions import find_condition
 from trialsieve.eligibility.kinship import are_kin, is_kind_of
+from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_YES,
@@ -17,7 +18,15 @@ from trialsieve.eligibility.logic import (
     level_of,
     when_silent,
 )
-from trialsieve.eligibility.tree import Adequate, HasCondition, HasMarker, HasStage, Measured
+from trialsieve.eligibility.states import fit_states
+from trialsieve.eligibility.tree import (
+    Adequate,
+    HasCondition,
+    HasLabel,
+    HasMarker,
+    HasStage,
+    Measured,
+)
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients.facts import Staging, Topic, Use
 
@@ -67,6 +76,19 @@ def find_measurable(chart: Chart) -> Finding:
         return Finding(level_of(stated[0]), (stated[1],))
     size = find_measure(chart, _MEASURABLE)
     return size if size.level == YES else Finding(UNKNOWN)
+
+
+def find_label(chart: Chart, leaf: HasLabel, wanted: bool) -> Finding:
+    asked = labels()[leaf.label]
+    stated = [found for found in chart.wording.labels if found[0].group == asked.group]
+    for label, affirmed, evidence in reversed(stated):
+        if label == asked:
+            return Finding(level_of(affirmed), (evidence,))
+    for label, affirmed, evidence in reversed(stated):
+        if affirmed:
+            level = UNKNOWN if label.label in asked.overlaps else NO
+            return Finding(level, (evidence,), f"The record gives {label.label}")
+    return when_silent(leaf, wanted)
 
 
 def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:

@@ -4,19 +4,20 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.context import sentences, token_contexts
 from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.tokens import Tokens
-from trialsieve.eligibility.lexicon import phrase_at
+from trialsieve.eligibility.lexicon import Label, labels, phrase_at
 from trialsieve.patients.facts import Fact
 from trialsieve.patients.model import Evidence, Patient
 
 _TIMES = re.compile(r" ?[x×] ?(\d{1,2})\b(?! ?(?:d|w|mo|y|h))")
-_SLACK = 3
+_QUOTED = 13
+_SLACK = 2
 """How many other words may stand among those sought."""
 
 
@@ -53,6 +54,8 @@ def states_in(quote: str) -> frozenset[str]:
             and not {"no", "not"} & set(words[max(0, at - 2) : at])
         ):
             found.add(phrase.value)
+        elif phrase and phrase.words == ["treated", "with"]:
+            found.add("treated")
         at += len(phrase.words) if phrase else 1
     return frozenset(found)
 
@@ -113,12 +116,26 @@ class Wording:
             negated = self._contexts[at].negated
             alike = {self._stems[i] for i in near if self._contexts[i].negated == negated}
             if sought <= alike:
-                return not negated, self._quote(max(first, at - 12), min(last, at + 13))
+                return not negated, self._quote(at)
             if not negated and partly is None and len(sought & alike) * 2 >= len(sought):
-                partly = None, self._quote(max(first, at - 12), min(last, at + 13))
+                partly = None, self._quote(at)
         return partly
 
-    def _quote(self, first: int, last: int) -> Evidence:
+    @cached_property
+    def labels(self) -> list[tuple[Label, bool, Evidence]]:
+        """Each label in the record, and whether it is affirmed."""
+        found, words, done = [], self._tokens.words, 0
+        for at, context in enumerate(self._contexts):
+            if at >= done and (phrase := phrase_at(words, at)):
+                done = at + len(phrase.words)
+                is_own = context.affirmed or (context.negated and not context.other_person)
+                if phrase.role == "label" and is_own:
+                    found.append((labels()[phrase.value], not context.negated, self._quote(at)))
+        return found
+
+    def _quote(self, at: int) -> Evidence:
+        first, last = self._sentences[bisect_right(self._firsts, at) - 1]
+        first, last = min(at, max(first, at - _QUOTED)), max(at + 1, min(last, at + _QUOTED))
         start, end = self._tokens.starts[first], self._tokens.ends[last - 1]
         quote = self._patient.text[start:end].rstrip()
         return Evidence(quote, start, start + len(quote), self._patient.source)
