@@ -1,0 +1,1 @@
+"""Compiles the vocabulary from open sources and the tables in `data/`."""
