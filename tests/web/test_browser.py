@@ -93,9 +93,8 @@ def test_from_a_pasted_note_to_a_reviewed_list(page, address, folder):
     expect(page.get_by_role("heading", level=1)).to_have_text("Zelda")
     assert page.title() == "Patient · trialsieve"
     page.go_back()
-    page.get_by_role("link", name="Zelda").click()
-    page.locator("#delete").click()
-    page.get_by_role("button", name="Delete for good").click()
+    page.get_by_role("button", name="Delete Zelda").click()
+    page.get_by_role("button", name="Erase for good").click()
     expect(page.get_by_text("None yet.")).to_be_visible()
 
     dropped = page.evaluate_handle(

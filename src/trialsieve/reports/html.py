@@ -2,12 +2,11 @@
 
 import base64
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cache
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -15,16 +14,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from trialsieve.common.notice import SCREENING_ONLY
-from trialsieve.eligibility.results import CriterionResult, Outcome, Side, Verdict
-from trialsieve.patients.facts import ENTERED_BY_USER, Evidence
-from trialsieve.reports.criteria import section_title
-from trialsieve.reports.shapes import FactSummary, MatchReport, TrialMatch
+from trialsieve.eligibility.results import Outcome, Verdict
+from trialsieve.reports.html_filters import FILTERS
+from trialsieve.reports.shapes import MatchReport
 
 STATIC = Path(__file__).parent / "static"
 _TEMPLATES = Path(__file__).parent / "templates"
-_AGE_OR_SEX = re.compile(r"(?i)\b(?:aged?|years|sex|gender|male|female|adults?)\b")
-_PHONE = re.compile(r"\+?\d[\d ().-]{5,24}\d")
-_EMAIL = re.compile(r"[\w.+'-]{1,64}@[\w.-]{1,255}")
 
 
 class _FrontRow(NamedTuple):
@@ -48,8 +43,7 @@ def environment(*more_templates: Path) -> Environment:
         auto_reload=False,
     )
     pages.globals.update(Verdict=Verdict, Outcome=Outcome, caution=SCREENING_ONLY, today=date.today)
-    filters = (counted, _sections, _tally, _met, _missing, _usual_date, _spans, _tel, _mailto)
-    pages.filters.update({function.__name__.lstrip("_"): function for function in filters})
+    pages.filters.update({function.__name__: function for function in FILTERS})
     return pages
 
 
@@ -70,10 +64,6 @@ def write_html(reports: Iterable[MatchReport], stream: TextIO) -> None:
             yield report
 
     write_page("report.html", stream, reports=noted(), batch=len(head) != 1, front=front)
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 @cache
@@ -102,49 +92,3 @@ def _front_row(report: MatchReport) -> _FrontRow:
         f"{best.id} {best.title}" if best else "",
         report.notices,
     )
-
-
-def _sections(criteria: Sequence[CriterionResult]) -> list[tuple[str, list[CriterionResult]]]:
-    groups = groupby(criteria, lambda criterion: (criterion.side, criterion.cohorts))
-    return [(section_title(*key), list(group)) for key, group in groups]
-
-
-def _tally(criteria: Sequence[CriterionResult]) -> list[tuple[Outcome, int]]:
-    counts = Counter(criterion.outcome for criterion in criteria)
-    return [(outcome, counts[outcome]) for outcome in Outcome if counts[outcome]]
-
-
-def _met(match: TrialMatch) -> list[str]:
-    """The inclusions that the record bears out. Age and sex say least, so they come last."""
-    texts = (
-        " ".join(criterion.text.split())
-        for criterion in match.criteria
-        if (criterion.side, criterion.outcome) == (Side.INCLUSION, Outcome.PASS)
-    )
-    return sorted(texts, key=lambda text: bool(_AGE_OR_SEX.search(text[:60])))
-
-
-def _usual_date(facts: Sequence[FactSummary]) -> str:
-    """The date of the document, which is said once and not after each fact."""
-    noted = Counter(fact.when for fact in facts if fact.when.startswith("noted"))
-    undated = any(not fact.when and fact.evidence.source != ENTERED_BY_USER for fact in facts)
-    return noted.most_common(1)[0][0] if noted and not undated else ""
-
-
-def _missing(match: TrialMatch) -> list[str]:
-    unknown = (criterion for criterion in match.criteria if criterion.outcome is Outcome.UNKNOWN)
-    return list(dict.fromkeys(fact for criterion in unknown for fact in criterion.missing))
-
-
-def _spans(quotes: Iterable[Evidence]) -> str:
-    return " ".join(f"{quote.start}-{quote.end}" for quote in quotes)
-
-
-def _tel(phone: str) -> str:
-    """A link for the number without its extension; empty if there is no plain number."""
-    found = _PHONE.match(phone.lstrip("("))
-    return "tel:" + re.sub(r"[^\d+]", "", found[0]) if found else ""
-
-
-def _mailto(address: str) -> str:
-    return f"mailto:{address}" if _EMAIL.fullmatch(address) else ""

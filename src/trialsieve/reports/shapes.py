@@ -10,11 +10,13 @@ from trialsieve.eligibility.results import CriterionResult, Verdict
 from trialsieve.index.audience import StudyKind
 from trialsieve.matching.results import Match, Matches, Origin, Problem
 from trialsieve.matching.sites import NearestSite
+from trialsieve.patients.facts import Condition
 from trialsieve.patients.model import Evidence, Patient, Sex
 from trialsieve.reports.criteria import reason
-from trialsieve.reports.patient_facts import current_lines
-from trialsieve.reports.patient_facts import summary
+from trialsieve.reports.patient_facts import FactLine, current_lines, summary
 from trialsieve.trials.model import Contact, Phase, Status, StudyType
+
+NOT_THE_PATIENTS = "Absent, or someone else's"
 
 
 class PatientSummary(Struct, frozen=True):
@@ -35,6 +37,14 @@ class FactSummary(Struct, frozen=True):
     reading: str
     when: str
     evidence: Evidence
+
+    @classmethod
+    def of(cls, line: FactLine) -> "FactSummary":
+        """What the patient does not have stands apart, so that a glance cannot mistake it."""
+        context = line.fact.context
+        apart = isinstance(line.fact, Condition) and (context.negated or context.other_person)
+        group = NOT_THE_PATIENTS if apart else line.group
+        return cls(group, line.name, line.reading, line.when, line.fact.evidence)
 
 
 class Review(Struct, frozen=True):
@@ -108,10 +118,7 @@ class MatchReport(Struct, frozen=True):
 def report_of(matches: Matches) -> MatchReport:
     return MatchReport(
         patient=PatientSummary.of(matches.patient),
-        facts=tuple(
-            FactSummary(line.group, line.name, line.reading, line.when, line.fact.evidence)
-            for line in current_lines(matches.patient)
-        ),
+        facts=tuple(map(FactSummary.of, current_lines(matches.patient))),
         problems=matches.problems,
         matches=tuple(trial_match(rank, match) for rank, match in enumerate(matches, 1)),
         questions=tuple(matches.questions),

@@ -39,7 +39,7 @@ function show(page, address) {
     history.pushState(null, "", address);
     shownPath = address;
     scrollTo(0, 0);
-    return fresh.querySelector("#results, [autofocus]")?.focus({ preventScroll: true });
+    return fresh.querySelector("#results, [autofocus]:not(dialog *)")?.focus({ preventScroll: true });
   }
   const byId = (id) => document.getElementById(id);
   for (const id of opened) byId(id)?.setAttribute("open", "");
@@ -88,7 +88,10 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target }) => target.closest("[data-live]")?.requestSubmit());
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  if (event.key !== "Enter") return;
+  // Held down on "Yes", it would go on to answer the next question.
+  if (event.repeat && event.target.closest(".answer")) event.preventDefault();
+  else if (event.ctrlKey || event.metaKey) event.target.form?.requestSubmit();
 });
 
 addEventListener("popstate", () => {
@@ -103,6 +106,7 @@ function openDialog(button) {
   const dialog = document.getElementById(button.dataset.dialog);
   const form = dialog.querySelector("form");
   form.reset();
+  if (button.dataset.action) form.action = button.dataset.action;
   form.querySelector(".alert")?.remove();
   for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill ?? "{}"))) {
     const shown = form.querySelector(`[data-show="${name}"]`);
