@@ -161,6 +161,17 @@ def test_gene_and_questionnaire_topics_are_patients_and_a_track_knows_its_level(
     assert report["comparison"]["baseline"]["level"] == 1
 
 
+def test_a_corpus_may_be_exported_from_ir_datasets(benchmark, write):
+    blank = dict.fromkeys(["condition", "summary", "detailed_description", "eligibility"], "")
+    records = (blank | {"doc_id": id, "title": f"Treating {name}"} for id, name in DISEASES.items())
+    source = ("--corpus", write("docs.jsonl", json_lines(records)))
+
+    report = benchmark("2021", "--pool", source=source)
+
+    assert report["recipe"]["corpus_size"] == 3
+    assert report["comparison"]["runs"][0]["mean"]["MRR"] == 1
+
+
 def test_a_stopped_job_goes_on_from_the_next_topic(tmp_path):
     def interrupted():
         raise KeyboardInterrupt

@@ -71,10 +71,11 @@ def test_only_a_whole_corpus_score_on_2021_is_placed_among_trecs_runs(shared_dat
     perfect_on_half = {t: Answer(dict(grades)) for t, grades in list(whole.grades.items())[:38]}
     runs = [Run("full", perfect_on_half, True), Run("pool", perfect_on_half, False)]
 
-    full, pool = standing(runs, whole)
+    full, pool, unsaid = standing([*runs, Run("unsaid", perfect_on_half)], whole)
 
     assert "0.5067" in full
     assert "below the best run (0.715)" in full
     assert "above the median run (0.342)" in full
     assert "no place" in pool
+    assert "only trials of the judged pool" in unsaid
     assert list(standing(runs, part)) == []

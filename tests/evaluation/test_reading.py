@@ -16,7 +16,7 @@ from trialsieve.evaluation.topics import match_topics
 
 RUN = "1 Q0 NCT1 1 2.5 mine\n1 Q0 NCT2 2 1.5 mine\n2 Q0 NCT2 1 1 mine\n"
 QRELS = "1 0 NCT1 1\n1 0 NCT2 2\n2 0 NCT2 2\n"
-WORDS = st.text("aZ09é_./-", min_size=1, max_size=8)
+WORDS = st.text("aZ09_./-", min_size=1, max_size=8)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Where the first system's run and this report are."""
     recipe: Recipe
     coverage: Coverage
-    held_out: bool
+    held_out: bool | None
+    """Whether the ranker never saw these judgments; None for a ranker that the user trained."""
     median_seconds: float
     comparison: Comparison
     notes: list[str]
@@ -99,15 +100,16 @@ class Benchmark:
         recipe = self._recipe(systems[0], corpus)
         usual = Convention.OFFICIAL if recipe.whole_corpus else Convention.CONDENSED
         coverage = self._coverage(corpus)
+        held_out = None if systems[0].own_ranker else not self.track.trained_on
         return Report(
             title=self.track.title,
             folder=str(folder / systems[0].name),
             recipe=recipe,
             coverage=coverage,
-            held_out=not self.track.trained_on,
+            held_out=held_out,
             median_seconds=statistics.median(a.seconds or 0 for a in runs[0].answers.values()),
             comparison=compare(base, runs, self.judgments, convention or usual, self.track.level),
-            notes=list(self._cautions(recipe, coverage)),
+            notes=list(_cautions(held_out, recipe, coverage)),
         )
 
     def _answer(
@@ -148,23 +150,26 @@ class Benchmark:
         judged = statistics.fmean(name in corpus.ids for name, _ in pairs)
         return Coverage(judged, statistics.fmean(relevant) if relevant else None)
 
-    def _cautions(self, recipe: Recipe, coverage: Coverage) -> Iterator[str]:
-        if self.track.trained_on:
-            yield (
-                "NOT HELD OUT: the shipped ranker was trained on this track's judgments, so its "
-                "figures here are too high. docs/ranking.md has the cross-validated ones."
-            )
-        if not recipe.whole_corpus:
-            yield (
-                "This is not the track's whole corpus, so the figures cannot be compared with "
-                "published ones. Compare them with the baseline's."
-            )
-        if coverage.judged < 1:
-            yield (
-                "The corpus lacks some judged documents. They still count in recall and in the "
-                "ideal ranking, and if those that are present were chosen by grade, any figure "
-                "can mislead."
-            )
+
+def _cautions(held_out: bool | None, recipe: Recipe, coverage: Coverage) -> Iterator[str]:
+    if held_out is None:
+        yield "The index has its own ranker. If it learnt from this track, this is not held out."
+    elif not held_out:
+        yield (
+            "NOT HELD OUT: the shipped ranker was trained on this track's judgments, so its "
+            "figures here are too high. docs/ranking.md has the cross-validated ones."
+        )
+    if not recipe.whole_corpus:
+        yield (
+            "This is not the track's whole corpus, so the figures cannot be compared with "
+            "published ones. Compare them with the baseline's."
+        )
+    if coverage.judged < 1:
+        yield (
+            "The corpus lacks some judged documents. They still count in recall and in the "
+            "ideal ranking, and if those that are present were chosen by grade, any figure "
+            "can mislead."
+        )
 
 
 def _versions() -> dict[str, str]:

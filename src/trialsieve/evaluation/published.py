@@ -24,8 +24,14 @@ def standing(runs: Sequence[Run], judgments: Judgments) -> Iterator[str]:
             f"{_side(round(score, 3), value)} {name} ({value})"
             for name, value in _LANDMARKS.items()
         )
-        caveat = "" if run.whole_corpus else " That holds only if it searched the whole corpus."
+        caveat = "" if run.whole_corpus else _caveat(run, judgments.documents)
         yield f"{run.name} has official nDCG@10 {score:.4f}: in TREC 2021, {places}.{caveat}"
+
+
+def _caveat(run: Run, pool: set[str]) -> str:
+    within_pool = all(pool.issuperset(answer.ranking) for answer in run.answers.values())
+    doubt = ", which is unlikely: it returned only trials of the judged pool" if within_pool else ""
+    return f" That holds only if it searched the whole corpus{doubt}."
 
 
 def _side(score: float, landmark: float) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from trialsieve.evaluation.corpus import TrialCorpus
 from trialsieve.evaluation.runs import RUN_DEPTH, Answer
 from trialsieve.matching.filters import Filters
+from trialsieve.matching.ranker import LOCAL_FILE
 from trialsieve.matching.settings import Settings, Stage
 from trialsieve.patients.model import Patient
 from trialsieve.search.bm25 import idf
@@ -21,6 +22,8 @@ class System:
     settings: Mapping[str, str]
     """All that changes its answers. They are recorded, and other settings start a new run."""
     search: Callable[[Patient], Answer]
+    own_ranker: bool = False
+    """It ranks with a model that the user trained, on judgments that are not known here."""
 
 
 def matcher(corpus: TrialCorpus, settings: Settings) -> System:
@@ -41,7 +44,9 @@ def matcher(corpus: TrialCorpus, settings: Settings) -> System:
 
     off = sorted(settings.off)
     recorded = {"stages off": ", ".join(off) or "none", "candidates": str(settings.candidates)}
-    return System("-no-".join(["trialsieve", *off]), recorded, search)
+    folder = corpus.index.store.folder
+    own_ranker = bool(settings.ranker or (folder and (folder / LOCAL_FILE).exists()))
+    return System("-no-".join(["trialsieve", *off]), recorded, search, own_ranker)
 
 
 def ablations(settings: Settings) -> list[Settings]:

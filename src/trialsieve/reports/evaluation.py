@@ -44,7 +44,12 @@ def print_table(
         for place, name in enumerate(header)
     ]
     table = Table(
-        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+        *columns,
+        box=box.SIMPLE_HEAD,
+        show_header=any(header),
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, 1, 0, 0),
     )
     for row in rows:
         table.add_row(*map(printable, row))
