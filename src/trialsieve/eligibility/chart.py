@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.comparing import implied_finding
-from trialsieve.clinical.measures import measure
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility.kinship import is_kind_of, lineage, seats_of
+from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of
 from trialsieve.eligibility.wording import Wording
 from trialsieve.patients.facts import (
     Blanket,
@@ -59,8 +59,8 @@ class Chart:
             if not value.earlier or value.measure not in self.latest:
                 self.latest[value.measure] = value
         self.conditions = Shelf(fact for fact in own if not fact.context.negated)
-        self.denied = Shelf(fact for fact in own if fact.context.negated)
         self.implied = Shelf(self._implied_conditions())
+        self.denied = Shelf([*(f for f in own if f.context.negated), *self._disproved_conditions()])
         self.family = Shelf(fact for fact in patient.conditions if fact.context.other_person)
         given = (Use.CURRENT, Use.PRIOR, Use.PLANNED)
         self.treatments = Shelf(fact for fact in patient.treatments if fact.use in given)
@@ -94,17 +94,29 @@ class Chart:
 
     def _implied_conditions(self) -> Iterator[Condition]:
         """Such as anemia, from a low hemoglobin."""
-        patient = self.patient
-        for key, value in self.latest.items():
-            name = measure(key) and implied_finding(
-                key, value.amount, normal=value.normal, sex=patient.sex, age_years=patient.age_years
-            )
-            if name and (concept := vocabulary().lookup(name)):
-                yield Condition(
-                    evidence=value.evidence,
-                    start=value.start,
-                    end=value.end,
-                    concept=concept,
-                    name=name,
-                    kind=Kind.FINDING,
+        return filter(None, (self._finding(value, value.amount) for value in self.latest.values()))
+
+    def _disproved_conditions(self) -> Iterator[Condition]:
+        """Such as anemia, which a normal hemoglobin rules out."""
+        for value in self.latest.values():
+            for extreme in (0.2, 3) if self._finding(value, value.amount) is None else ():
+                finding = self._finding(
+                    value, value.amount.mapped(float(extreme).__mul__, value.amount.unit)
                 )
+                if finding and finding.concept in anchor("measured"):
+                    yield finding
+
+    def _finding(self, value: Measurement, amount: Amount) -> Condition | None:
+        sex, age = self.patient.sex, self.patient.age_years
+        name = implied_finding(value.measure, amount, normal=value.normal, sex=sex, age_years=age)
+        concept = vocabulary().lookup(name) if name else None
+        if not name or not concept:
+            return None
+        return Condition(
+            evidence=value.evidence,
+            start=value.start,
+            end=value.end,
+            concept=concept,
+            name=name,
+            kind=Kind.FINDING,
+        )

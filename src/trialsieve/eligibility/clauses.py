@@ -33,7 +33,7 @@ from trialsieve.eligibility.tree import (
     negate,
 )
 
-_LINKS = frozenset({"with", "requiring", "required", "for", "due"})
+_LINKS = frozenset({"with", "both", "requiring", "required", "for", "due"})
 _CARRIED_FLAGS = frozenset(
     {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected"}
 )
@@ -46,6 +46,7 @@ class _Term:
     joiner: str
     kind: str
     rule: Rule
+    roles: frozenset[str] = frozenset()
 
 
 def clause_rule(
@@ -239,7 +240,9 @@ def _share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
     """In "history of A, B or C within 6 months", both ends reach all three."""
     source = lead
     for phrase in phrases:
-        if phrase.joiner in _LINKS or (phrase.negated and source is not lead):
+        if (phrase.joiner in _LINKS and phrase.joiner != "both") or (
+            phrase.negated and source is not lead
+        ):
             source = phrase
             continue
         if source:
@@ -295,7 +298,8 @@ def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Itera
         else:
             rule = _with_asides(phrase, wanted, referents)
         if rule:
-            yield _Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule)
+            roles = frozenset([piece.role for piece in phrase.ready])
+            yield _Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule, roles)
         at = end
 
 
@@ -334,7 +338,7 @@ def _take_in(phrase: Phrase, inner: list[Piece]) -> None:
 
 def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -> Rule | None:
     states = tuple(group for group in phrase.states if not {"significant", "major"} & set(group))
-    flags = phrase.flags - {"naive", "hedge", "relative"}
+    flags = phrase.flags - {"naive", "hedge", "relative", "contraindication"}
     lead = Phrase(tenses=phrase.tenses, flags=flags, states=states, window=phrase.window)
     lead.dose = phrase.dose
     inner = aside.inner or []
@@ -422,7 +426,8 @@ def _with_complements(terms: list[_Term], wanted: bool) -> list[_Term]:
             continue
         anchor = merged[-1]
         while end < len(terms) and terms[end].joiner not in _LINKS:
-            returns = terms[end].kind == anchor.kind and terms[end].kind != term.kind
+            is_like_anchor = terms[end].kind == anchor.kind or terms[end].kind in anchor.roles
+            returns = is_like_anchor and terms[end].kind != term.kind and term.joiner != "both"
             if returns or (terms[end].joiner == "," and len(merged) > 1):
                 break
             end += 1

@@ -36,7 +36,7 @@ _LONGEST_PROVISO = 14
 def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     roles = {piece.role for piece in pieces}
     if "flag" in roles:
-        pieces = list(_without_irrelevancies(pieces))
+        pieces = _grouped(list(_without_irrelevancies(pieces)))
     if "label" in roles:
         _label(pieces)
     if "dose" in roles:
@@ -68,6 +68,23 @@ def _without_irrelevancies(pieces: list[Piece]) -> Iterator[Piece]:
         elif not skipping or piece.role in ("stop", "close", "allowed", "barred", "must", "window"):
             skipping = False
             yield piece
+
+
+def _grouped(pieces: list[Piece]) -> list[Piece]:
+    """The "and" of "both A and B", and of "A and either B or C", can be read in only one way."""
+    grouped: list[Piece] = []
+    after_both = False
+    for piece in pieces:
+        if piece.role == "flag" and piece.value in ("both", "either"):
+            after_both = piece.value == "both"
+            if not after_both and grouped and grouped[-1].value == "and":
+                grouped[-1] = Piece("link", "both")
+        elif after_both and piece.value == "and" and grouped and grouped[-1].role in CONCEPTS:
+            grouped.append(Piece("link", "both"))
+            after_both = False
+        else:
+            grouped.append(piece)
+    return grouped
 
 
 def _label(pieces: list[Piece]) -> None:
@@ -267,6 +284,8 @@ def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
         p.role in ("stop", "join", *_ABOUT_PEOPLE) for p in pieces[at + 1 : at + 2]
     )
     if not amount.unit:
+        is_majority = amount.high is None and amount.low == 18 and pieces[at - 1].role == "join"
+        alone = alone or is_majority
         ends_there = all(
             p.role in ("stop", "link", "close", "join") for p in pieces[at + 1 : at + 2]
         )
@@ -357,7 +376,12 @@ def _settled(pieces: list[Piece]) -> list[Piece]:
         role = piece.role
         if role == "sex":
             piece.rule = SexIs(piece.value)
-        elif role == "status" and "smoking" in piece.value and _has_pack_years(pieces):
+        elif (
+            role == "status"
+            and piece.value.endswith("smoking")
+            and "not" not in piece.value
+            and _has_pack_years(pieces)
+        ):
             continue
         elif role == "status":
             piece.rule = _status(piece.value)

@@ -35,7 +35,8 @@ _OLD_LABEL = re.compile(
     r"\s(?=(?:Age|Sex|Performance status|Life expectancy|Hematopoietic|Hepatic|Renal|Other"
     r"|Cardiovascular|Pulmonary|Menopausal status|Biologic therapy|Chemotherapy|Endocrine therapy"
     r"|Radiotherapy|Surgery|Hormone receptor status):"
-    r"|(?<!OR\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet|Hemoglobin|Fertile|Must|Prior) )"
+    r"|(?<!OR\s)(?<!or\s)(?<![:(]\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet|Hemoglobin|Fertile"
+    r"|Must|Prior|Absolute|Granulocyte|Alkaline|Negative|Concurrent|Recovered|Measurable|Patients) )"
 )
 _UNFINISHED = re.compile(r"(?:[,(<>=≤≥/-]|\b(?:of|the|to|with|in|for|than|a|an|by|within|as))$")
 
@@ -50,8 +51,10 @@ class Block:
 
 def read_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
+    is_old = "PATIENT CHARACTERISTICS" in text or "Patient Characteristics--" in text
     for block in _unwrapped(_plain(text).split("\n")):
-        blocks.extend(_split_run_on(block))
+        for part in _split_old_section(block) if is_old else [block]:
+            blocks.extend(_split_run_on(part))
     return blocks
 
 
@@ -112,14 +115,19 @@ def _continues(block: Block, previous: str, line: Block, content: str) -> bool:
     return long_enough and not starts_sentence and not previous.endswith((".", ";"))
 
 
+def _split_old_section(block: Block) -> Iterator[Block]:
+    """The old NCI records ran a whole section together, with capitals for full stops."""
+    section = _OLD_SECTION.match(block.text)
+    if section:
+        yield Block(block.indent, "", f"{section[1].upper()}:")
+    parts = list(filter(None, _OLD_LABEL.split(block.text[section.end() if section else 0 :])))
+    style = block.style or ("-" if section or len(parts) > 1 else "")
+    yield from (Block(block.indent, style, part) for part in parts)
+
+
 def _split_run_on(block: Block) -> Iterator[Block]:
     """Headings, bullets and numbers that lost the line break before them."""
     text = block.text
-    if not block.style and (section := _OLD_SECTION.match(text)):
-        yield Block(block.indent, "", f"{section[1]}:")
-        for part in filter(None, _OLD_LABEL.split(text[section.end() :])):
-            yield from _split_run_on(Block(block.indent, "-", part))
-        return
     has_heading = "clusion" in text or "CLUSION" in text or "CHARACTERISTICS" in text
     parts = _RUN_ON_HEADING.split(text) if has_heading else [text]
     if len(parts) > 1 and len(parts[0].split()) <= 4 and not parts[0].endswith((".", ";")):

@@ -180,7 +180,8 @@ class Logic:
 
 
 def _sorted_exceptions(rule: Unless) -> tuple[list[Rule], list[Rule]]:
-    kinds = {type(leaf) for leaf, _ in leaves(rule.rule)} & {HasCondition, HasTreatment}
+    kinds = {type(leaf) for leaf, _ in leaves(rule.rule)}
+    kinds |= {HasCondition, HasTreatment} if HasStatus in kinds else set()
     exception = rule.exception
     named: list[Rule] = []
     general: list[Rule] = []

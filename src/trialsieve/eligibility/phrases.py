@@ -300,7 +300,8 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     if window and wanted and _is_washout(phrase, window):
         return Not(replace(rule, tense="", window=within(window)))
     is_bare = not (tense or window or phrase.states or phrase.tenses)
-    if is_bare and not wanted and (not head.value or head.value in anchor("surgery")):
+    is_commonplace = head.value in anchor("commonplace") and not (window or states)
+    if not wanted and (is_commonplace or (is_bare and not head.value)):
         return Unsure(rule)
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")

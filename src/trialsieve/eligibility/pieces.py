@@ -78,7 +78,9 @@ def read_pieces(text: str) -> list[Piece]:
         elif phrase:
             done = reach
             if phrase.role == "treatment":
-                pieces.append(Piece("treatment", vocabulary().lookup(phrase.value) or "", word))
+                name = phrase.value.removeprefix("not ")
+                pieces += [Piece("not"), Piece("tense", "ever")] if name != phrase.value else []
+                pieces.append(Piece("treatment", vocabulary().lookup(name) or "", word))
             elif phrase.role != "filler" and not _is_abbreviation_dot(tokens, at):
                 pieces.append(Piece(phrase.role, phrase.value, " ".join(phrase.words)))
         elif _is_enumerator(words, at):

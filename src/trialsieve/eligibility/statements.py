@@ -11,10 +11,12 @@ from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase
 from trialsieve.eligibility.pieces import Piece, read_pieces
 from trialsieve.eligibility.repairs import repaired
 from trialsieve.eligibility.tree import (
+    Adequate,
     AllOf,
     AtLeast,
     Formality,
     HasCondition,
+    HasLabel,
     HasStage,
     HasTreatment,
     If,
@@ -113,7 +115,10 @@ class _Reader:
         if "must" in cues and pieces[cues["must"]].value == "not":
             return Statement("required", negate(self._listing(pieces, False)))
         if "must" in cues:
-            return Statement("required", self._listing(pieces, True))
+            rule = self._listing(pieces, True)
+            # Among exclusions, "must take steroids" may describe the person who is excluded.
+            is_ambiguous = not self.wanted and not isinstance(rule, Not) and bool(_topics(pieces))
+            return Statement("required", unsure(rule) if is_ambiguous else rule)
         return Statement("plain", self._listing(pieces, self.wanted))
 
     def _excepted(self, main: list[Piece], exception: list[Piece]) -> Statement:
@@ -188,7 +193,9 @@ class _Reader:
                 parts = [clause_rule(o, wanted, self.referents, lead) for o in options]
                 own = self._clause(pieces[:at], wanted) if _has_head(pieces[:at]) else None
                 return _chosen(own, int(piece.value), parts, wanted)
-            if piece.role == "colon":
+            if piece.role == "colon" and not any(
+                p.role == "choice" for p in pieces[at + 1 : at + 2]
+            ):
                 label, rest = pieces[:at], pieces[at + 1 :]
                 if _has_head(label) and _has_head(rest) and not _is_label(label, rest):
                     return self._clause([*label, Piece("example", "defined"), *rest], wanted)
@@ -347,11 +354,11 @@ def _chosen(own: Rule | None, count: int, parts: list[Rule | None], wanted: bool
     lists_diseases = count == 1 and any(isinstance(f, HasCondition) for f, _ in leaves(listed))
     if isinstance(own, HasCondition) and lists_diseases:
         return listed
-    return explained(own, listed, "", True) if _is_heading(own) else all_of([own, listed])
+    return listed if _is_heading(own) else all_of([own, listed])
 
 
 def _is_heading(rule: Rule) -> bool:
-    return all(type(leaf).__name__ in ("Adequate", "Unread") for leaf, _ in leaves(rule))
+    return all(isinstance(leaf, Adequate | Unread | HasLabel) for leaf, _ in leaves(rule))
 
 
 def _count(stated: int | None, parts: list[Rule | None], item: Item, wanted: bool) -> int:
@@ -450,7 +457,7 @@ def _lead(pieces: list[Piece]) -> Phrase | None:
     lead = Phrase()
     for phrase in split_phrases(pieces):
         lead.absorb(phrase)
-    lead.flags -= {"relative"}
+    lead.flags -= {"relative"} if "allergy" in lead.flags else {"relative", "contraindication"}
     if _has_head(pieces):
         lead.states = tuple(g for g in lead.states if {"failed", "not_tolerated"} & set(g))
     lead.states = tuple(group for group in lead.states if not {"significant", "major"} & set(group))

@@ -215,7 +215,7 @@ def _flatten(parts: Iterable[Rule | None], kind: type[AllOf | AnyOf]) -> tuple[R
     for part in parts:
         if isinstance(part, kind):
             flat += part.parts
-        elif part is not None and part not in flat[-3:]:
+        elif part is not None and part not in flat[-6:]:
             flat.append(part)
     return tuple(flat)
 

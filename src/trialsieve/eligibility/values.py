@@ -115,6 +115,8 @@ def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Find
     level = level_of(result.holds)
     if level == UNKNOWN and leaf.stage.axis in ("site", "course"):
         return when_silent(leaf, wanted)
+    if level == YES and not wanted and _is_only_in_nodes(leaf, staged):
+        level = UNKNOWN
     if level > NO and leaf.states:
         same = [other for other in staged if other.stage == fact.stage]
         stated = frozenset[str]().union(*(states_in(other.evidence.quote) for other in same))
@@ -134,3 +136,16 @@ def _describes(fact: Staging, leaf: HasStage, scope: Scope) -> bool:
     if any(are_kin(fact.disease, disease) for disease in diseases):
         return True
     return is_kind_of(fact.disease, "cancer") and any(is_kind_of(d, "cancer") for d in diseases)
+
+
+def _is_only_in_nodes(leaf: HasStage, staged: list[Staging]) -> bool:
+    """Spread to lymph nodes is called metastatic, but is seldom what a trial bars."""
+    if leaf.stage.values != ("metastatic",) or any(f.stage.axis in ("stage", "M") for f in staged):
+        return False
+    spread = [
+        f for f in staged if f.stage.present and (f.stage.axis == "site" or f.stage == leaf.stage)
+    ]
+    return all(
+        quote_has(f.evidence, ["node"]) and f.stage.values in (("node",), ("metastatic",))
+        for f in spread
+    )
