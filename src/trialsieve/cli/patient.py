@@ -1,12 +1,16 @@
 """`patient`: show what was understood of a record."""
 
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trialsieve.cli.console import ErrorTally, console, output_to
+from trialsieve.cli.console import ErrorTally, console, output_to, tell
 from trialsieve.cli.options import AsOf, Output, PatientFiles
+
+if TYPE_CHECKING:
+    from trialsieve.patients.model import Patient
 
 app = typer.Typer()
 
@@ -30,6 +34,17 @@ TopicField = Annotated[
 ]
 
 
+def with_warnings(patients: Iterable["Patient"]) -> Iterator["Patient"]:
+    """Tells each fault of the files once, as the patients go by."""
+    told: set[str] = set()
+    for found in patients:
+        for warning in found.warnings:
+            if warning not in told:
+                told.add(warning)
+                tell(f"warning: {warning}")
+        yield found
+
+
 @app.command()
 def patient(
     files: PatientFiles,
@@ -47,8 +62,8 @@ def patient(
     from trialsieve.reports.patient import print_patient, write_patients_json
 
     errors = ErrorTally()
-    patients = read_patients(
-        files, as_of=as_of, on_error=errors, field=field, one_patient=one_patient
+    patients = with_warnings(
+        read_patients(files, as_of=as_of, on_error=errors, field=field, one_patient=one_patient)
     )
     with output_to(output) as stream:
         if format is PatientFormat.JSON:

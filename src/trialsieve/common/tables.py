@@ -36,8 +36,6 @@ _WITH_MONTH_NAME = re.compile(
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
-Day = date
-"""Inside `Row`, the name `date` is the method's."""
 Cells = Iterator[tuple[int, list[str]]]
 
 
@@ -127,37 +125,38 @@ class Row:
     def date(self, column: str | int) -> date | None:
         """None for an empty cell. What is not a date, or could be two, is an error."""
         text = self[column]
-        if text.lower() in _MISSING:
-            return None
         try:
-            if (found := _YEAR_FIRST.fullmatch(text)) and (found[2] or len(text) >= 8):
-                return date(int(found[1]), int(found[3]), int(found[4]))
-            if found := _YEAR_LAST.fullmatch(text):
-                return self._in_digits(column, found)
-            if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
-                return _EXCEL_EPOCH + timedelta(int(text[:5]))
-            if _WITH_MONTH_NAME.fullmatch(text):
-                return _with_month_name(text)
-        except (ValueError, OverflowError):
-            pass
-        raise self._fault(column, "is not a date; write it as YYYY-MM-DD")
-
-    def _in_digits(self, column: str | int, found: re.Match[str]) -> Day:
-        first, second = int(found[1]), int(found[3])
-        day_first: bool | None = first > 12 or found[2] == "."
-        if max(first, second) <= 12 and first != second and not day_first:
-            day_first = self.table.day_first
-            if day_first is None:
-                raise self._fault(
-                    column,
-                    "has a date that may be day or month first; write it as YYYY-MM-DD",
-                )
-        day, month = (first, second) if day_first and second <= 12 else (second, first)
-        return date(_full_year(int(found[4])), month, day)
+            return (
+                None if text.lower() in _MISSING else parse_date(text, lambda: self.table.day_first)
+            )
+        except ValueError as fault:
+            raise self._fault(column, str(fault)) from None
 
     def _fault(self, column: str | int, reason: str) -> InputError:
         name = self.table.header[self.table.columns[column] if isinstance(column, str) else column]
         return InputError(self.place, f"column '{name}' {reason}")
+
+
+def parse_date(text: str, day_first: Callable[[], bool | None] = lambda: None) -> date:
+    """`day_first` is asked only about a date such as 01/02/2024. The ValueError quotes nothing."""
+    try:
+        if (found := _YEAR_FIRST.fullmatch(text)) and (found[2] or len(text) >= 8):
+            return date(int(found[1]), int(found[3]), int(found[4]))
+        if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
+            return _EXCEL_EPOCH + timedelta(int(text[:5]))
+        if _WITH_MONTH_NAME.fullmatch(text):
+            return _with_month_name(text)
+        if found := _YEAR_LAST.fullmatch(text):
+            first, second = int(found[1]), int(found[3])
+            is_plain = max(first, second) > 12 or first == second or found[2] == "."
+            order = second <= 12 if is_plain else day_first()
+            if order is not None:
+                day, month = (first, second) if order else (second, first)
+                return date(_full_year(int(found[4])), month, day)
+    except (ValueError, OverflowError):
+        found = None
+    cause = "has a date that may be day or month first" if found else "is not a date"
+    raise ValueError(f"{cause}; write it as YYYY-MM-DD")
 
 
 def looks_like_date(text: str) -> bool:

@@ -110,7 +110,7 @@ def _lay_out(record: Record, as_of: date) -> tuple[list[_Piece], list[Unused]]:
             limit = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
             raise InputError(record.source or "the note", limit)
         header = None
-        if entry.kind is EntryKind.NOTE:
+        if entry.is_prose:
             header = read_header(text, as_of, entry.recorded, record.identifiers)
         origin = Origin(as_of, offset, entry.source, header.recorded if header else entry.recorded)
         pieces.append(_Piece(entry, text, origin, header))
@@ -125,6 +125,8 @@ def _read(pieces: list[_Piece], born: Interval | None, unused: list[Unused]) -> 
     searched: set[tuple[str, bool]] = set()
     for piece in pieces:
         entry, origin = piece.entry, piece.origin
+        if entry.kind is EntryKind.PERSON:
+            continue
         if piece.header:
             found = read_note(piece.text, piece.header.blanked, origin, born)
             if origin.recorded and min(newest, origin.as_of) - origin.recorded.latest > OUTDATED:

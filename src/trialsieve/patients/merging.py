@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
-from trialsieve.patients.notes.header import read_header
+from trialsieve.patients.notes.header import birth_interval, read_header
 from trialsieve.patients.record import Entry, EntryKind, Record
 
+_AGE_SLACK = timedelta(5 * 365)
+"""The age in an undated note may be out of date."""
+_PLACE_IN_FILE = re.compile(r"(?:, (?:row|line|item|topic) \w+)?(?:#[\w/\[\].-]*)?$")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
 
 
@@ -44,7 +47,7 @@ def _dated(entry: Entry) -> Entry:
     if entry.recorded or entry.kind is not EntryKind.NOTE:
         return entry
     named = _DATE_IN_NAME.search(PurePosixPath(entry.source).name)
-    written = read_header(entry.text, date.max.replace(year=date.today().year + 1)).recorded
+    written = read_header(entry.text, date.today()).recorded
     return replace(
         entry, recorded=written or (Interval.of(*map(int, named.groups())) if named else None)
     )
@@ -52,25 +55,31 @@ def _dated(entry: Entry) -> Entry:
 
 def _check_same_person(records: Sequence[Record]) -> None:
     births: list[Interval] = []
+    today = date.today()
     sexes: set[str] = set()
     numbers: set[str] = set()
+    ids_by_file: dict[str, str] = {}
     for record in records:
-        first = next((entry for entry in record.entries if entry.kind is EntryKind.NOTE), Entry(""))
-        header = read_header(first.text, date.today())
-        births += [header.born.value] if header.born else []
+        id, file = record.id.partition("#")[0], _PLACE_IN_FILE.sub("", record.source)
+        first = next((entry for entry in record.entries if entry.is_prose), Entry(""))
+        header = read_header(first.text, today, _dated(first).recorded)
+        if header.age:
+            born = birth_interval(header.age.value, today)
+            roughly = Interval(born.earliest - _AGE_SLACK, born.latest + _AGE_SLACK)
+            births.append(header.born.value if header.born else roughly)
         sexes |= {header.sex.value} if header.sex else set()
         own = {
             first.text[span.start : span.end] for span in header.private if span.kind == "number"
         }
         clashes = {
-            "birth date": births
-            and max(b.earliest for b in births) > min(b.latest for b in births),
+            "ID": ids_by_file.setdefault(file, id) != id,
+            "age": bool(births) and max(b.earliest for b in births) > min(b.latest for b in births),
             "sex": len(sexes) > 1,
-            "record number": own and numbers and own.isdisjoint(numbers),
+            "record number": bool(own and numbers and own.isdisjoint(numbers)),
         }
         numbers |= own
         if clash := next((what for what, differs in clashes.items() if differs), None):
             raise InputError(
                 record.source,
-                f"gives another {clash} than the files before it, so none was merged",
+                f"gives another {clash} than those before it, so none was merged",
             )

@@ -16,6 +16,8 @@ from trialsieve.patients.model import Address, Patient, Unused
 
 class EntryKind(StrEnum):
     NOTE = "note"
+    PERSON = "person"
+    """Birth date and sex, as the lines of a form."""
     CONDITION = "condition"
     FAMILY = "family"
     DRUG = "drug"
@@ -59,6 +61,10 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     unit: str = ""
     low: float | None = None
     high: float | None = None
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind in (EntryKind.NOTE, EntryKind.PERSON)
 
 
 class Strike(Struct, frozen=True):

@@ -29,7 +29,7 @@ _SPREAD = re.compile(
 
 
 def render(entry: Entry) -> str:
-    if entry.kind is EntryKind.NOTE:
+    if entry.is_prose:
         return entry.text
     if entry.began and entry.ended and entry.began != entry.ended:
         when = f"{entry.began} to {entry.ended}"

@@ -11,6 +11,7 @@ from rich.table import Table
 
 from trialsieve.common.notice import SCREENING_ONLY
 from trialsieve.patients.model import Patient
+from trialsieve.reports.criteria import printable
 from trialsieve.reports.patient_facts import FactLine, current_lines, summary
 
 _QUOTE_WIDTH = 90
@@ -18,7 +19,7 @@ _QUOTE_WIDTH = 90
 
 def print_patient(console: Console, patient: Patient, *, list_unused: bool = False) -> None:
     console.print(
-        _plain(f"Patient {patient.id}: {summary(patient)}, as of {patient.as_of}"), style="bold"
+        printable(f"Patient {patient.id}: {summary(patient)}, as of {patient.as_of}"), style="bold"
     )
     redacted = patient.redacted_text()
     table = Table("Fact", "Read as", "When", "Evidence", box=box.SIMPLE_HEAD, pad_edge=False)
@@ -28,7 +29,7 @@ def print_patient(console: Console, patient: Patient, *, list_unused: bool = Fal
         table.add_row(group, style="bold")
         for line in lines:
             quote = _excerpt(redacted, line)
-            table.add_row(*map(_plain, (line.name, line.reading, line.when, quote)))
+            table.add_row(*map(printable, (line.name, line.reading, line.when, quote)))
         table.add_section()
     console.print(table if table.rows else "No clinical facts were found.")
     if patient.private:
@@ -66,11 +67,6 @@ def _print_unused(console: Console, patient: Patient, listed: bool) -> None:
         console.print(f"Not used: {count}")
         for item in patient.unused:
             times = f" × {item.count}" if item.count > 1 else ""
-            console.print(_plain(f"  {item.what}{times}: {item.reason} ({item.source})"))
+            console.print(printable(f"  {item.what}{times}: {item.reason} ({item.source})"))
     elif count:
         console.print(f"Not used: {count}. List them with --unused.")
-
-
-def _plain(text: str) -> str:
-    """A record cannot send control codes to the terminal."""
-    return "".join(c if c.isprintable() else " " for c in text)

@@ -1,5 +1,6 @@
 """How every structured reader puts a record together."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
@@ -7,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from trialsieve.clinical.times import Interval
+from trialsieve.common.errors import InputError
 from trialsieve.patients.model import Address, Unused
 from trialsieve.patients.record import Entry, EntryKind, Record, State
 
@@ -34,13 +36,13 @@ class RecordBuilder:
         self.born: Interval | None = None
         self.age = ""
         """In words, for a record that gives no birth date."""
-        self.age_on: Interval | None = None
         self.sex = ""
         self.deceased = False
         self.address: Address | None = None
         self.identifiers: list[str] = []
         self.warnings: list[str] = []
         self.size = 0
+        self._has_refused = False
         self._entries: list[bytes] = []
         self._skipped: Counter[tuple[str, str, str]] = Counter()
 
@@ -54,6 +56,13 @@ class RecordBuilder:
 
     def skip(self, what: str, reason: str, source: str, count: int = 1) -> None:
         self._skipped[what, reason, source] += count
+
+    def refuse(self, what: str, error: InputError) -> None:
+        """For an entry that should have been usable. One warning stands for all of a patient's."""
+        if not self._has_refused:
+            self.warnings.append(f"{error}; it was not used")
+        self._has_refused = True
+        self.skip(what, error.reason, error.source)
 
     def clear(self) -> None:
         self._entries, self._skipped, self.size = [], Counter(), 0
@@ -80,9 +89,7 @@ class RecordBuilder:
             sex and f"Sex: {sex}",
         ]
         text = "\n".join(filter(None, lines))
-        return (
-            [Entry(text, self.source, recorded=None if self.born else self.age_on)] if text else []
-        )
+        return [Entry(text, self.source, EntryKind.PERSON)] if text else []
 
 
 def gather(
@@ -106,6 +113,22 @@ def gather(
             yield builder.build()
             builder.clear()
             del waiting[key]
+
+
+def camel_case(key: str) -> str:
+    """Protocol Buffers' JSON allows either spelling of a field's name."""
+    return re.sub("_(.)", lambda letter: letter[1].upper(), key) if key[:1] != "_" else key
+
+
+def pruned_fields(value: object) -> object:
+    """JSON with its nulls left out and its keys in camel case."""
+    if isinstance(value, dict):
+        return {
+            camel_case(key): pruned_fields(item) for key, item in value.items() if item is not None
+        }
+    if isinstance(value, list):
+        return [pruned_fields(item) for item in value if item is not None]
+    return value
 
 
 def _rank(entry: Entry) -> tuple[int, bool, int]:

@@ -67,7 +67,7 @@ def _is_part_of_export(source: Source) -> bool:
         return False  # Reading it names the fault.
     if source.suffix == ".json":
         found = re.search(rb'\A\{[^{\[]*"resourceType"\s*:\s*"(\w+)"', head)
-        return bool(found and found[1] != b"Bundle")
+        return bool(found and found[1].lower() != b"bundle")
     return b'"resourceType"' in head or (not head and not source.named_by_user)
 
 

@@ -14,9 +14,17 @@ from msgspec import Raw
 from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
 from trialsieve.common.tables import text_lines
-from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
-from trialsieve.patients.formats.fhir_entries import KINDS, add_resource, describe_person
-from trialsieve.patients.formats.fhir_types import Bundle, Head, Item, Person, Reference, Resource
+from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather, pruned_fields
+from trialsieve.patients.formats.fhir_entries import add_resource, describe_person
+from trialsieve.patients.formats.fhir_types import (
+    KINDS,
+    Bundle,
+    Head,
+    Item,
+    Person,
+    Reference,
+    Resource,
+)
 from trialsieve.patients.record import Record
 
 Decoded = TypeVar("Decoded")
@@ -31,20 +39,16 @@ class Found(NamedTuple):
 
 def read_fhir(items: Sequence[Raw | str], name: str, on_error: OnError) -> Iterator[Record]:
     """The top-level items of one document: a bundle, or resources, entries or bundles."""
-    resources: list[Found] = []
-    bundles = 0
+    resources = []
     for number, item in enumerate(items, 1):
         found = Found(name, f"item {number}" if len(items) > 1 else "", item)
-        type = _decode(found, Head).resource_type
-        if type == "Bundle":
-            bundles += 1
-            yield from _read_bundle(found, on_error)
-        elif not type and (entry := _decode(found, Item)).resource:
-            resources.append(Found(name, found.place, entry.resource, entry.full_url))
-        else:
-            resources.append(found)
-    if resources or not bundles:
-        yield from _Scope(name, lambda: resources, on_error).records()
+        entry = _decode(found, Item)
+        resources.append(
+            found._replace(json=entry.resource, url=entry.full_url) if entry.resource else found
+        )
+    if len(resources) == 1 and _decode(resources[0], Head).resource_type == "Bundle":
+        return _read_bundle(resources[0], on_error)
+    return _Scope(name, lambda: resources, on_error).records()
 
 
 def read_export(sources: Sequence[Source], on_error: OnError) -> Iterator[Record]:
@@ -73,10 +77,7 @@ def _read_bundle(bundle: Found, on_error: OnError) -> Iterator[Record]:
         for number, entry in enumerate(_decode(bundle, Bundle).entry, 1)
         if entry.resource
     ]
-    scope = _Scope(name, lambda: entries, on_error)
-    for inner in scope.bundles:
-        yield from _read_bundle(inner, on_error)
-    yield from scope.records()
+    return _Scope(name, lambda: entries, on_error).records()
 
 
 def _resources_in(sources: Sequence[Source]) -> Iterator[Found]:
@@ -92,23 +93,32 @@ def _resources_in(sources: Sequence[Source]) -> Iterator[Found]:
 def _stands_alone(source: Source) -> bool:
     types = set()
     for found in _resources_in([source]):
-        try:
-            types.add(_decode(found, Head).resource_type)
-        except InputError:
-            continue  # It is reported when the file is read.
-        if "Patient" in types and not types.isdisjoint(KINDS):
+        types.add(_type_of(found))
+        if "Bundle" in types or ("Patient" in types and not types.isdisjoint(KINDS)):
             return True
     return False
 
 
-def _decode(found: Found, type: type[Decoded]) -> Decoded:
-    where = ", ".join(filter(None, (found.file, found.place)))
+def _type_of(found: Found) -> str:
     try:
-        return msgspec.json.decode(found.json, type=type, strict=False)
-    except msgspec.ValidationError as fault:
-        raise InputError(where, f"is not valid FHIR: {fault}") from None
-    except msgspec.DecodeError:
-        raise InputError(where, "is not valid JSON") from None
+        return _decode(found, Head).resource_type
+    except InputError:
+        return ""  # A scope reports it, once, when it is indexed.
+
+
+def _decode(found: Found, type: type[Decoded]) -> Decoded:
+    try:
+        try:
+            return msgspec.json.decode(found.json, type=type, strict=False)
+        except msgspec.ValidationError:  # FHIR forbids nulls, yet many programs write them.
+            pruned = msgspec.json.encode(pruned_fields(msgspec.json.decode(found.json)))
+            return msgspec.json.decode(pruned, type=type, strict=False)
+    except msgspec.DecodeError as fault:
+        where = ", ".join(filter(None, (found.file, found.place)))
+        is_json = isinstance(fault, msgspec.ValidationError)
+        raise InputError(
+            where, f"is not valid FHIR: {fault}" if is_json else "is not valid JSON"
+        ) from None
 
 
 class _Scope:
@@ -117,7 +127,7 @@ class _Scope:
     def __init__(self, name: str, scan: Callable[[], Iterable[Found]], on_error: OnError) -> None:
         self.name, self.scan, self.on_error = name, scan, on_error
         self.builders: dict[int, RecordBuilder] = {}
-        self.bundles: list[Found] = []
+        self._has_bundles = False
         self._patients: dict[str, int | None] = {}
         """By every way of referring to one. None where two patients answer to it."""
         self._drugs: dict[str, Resource] = {}
@@ -130,17 +140,22 @@ class _Scope:
                 on_error(error)
 
     def records(self) -> Iterator[Record]:
-        if not self.builders and (self._has_clinical or not self.bundles):
+        for found in self.scan() if self._has_bundles else ():
+            if _type_of(found) == "Bundle":
+                try:
+                    yield from _read_bundle(found, self.on_error)
+                except InputError as error:
+                    self.on_error(error)
+        if not self.builders and (self._has_clinical or not self._has_bundles):
             raise NoPatient(self.name, self._has_clinical)
-        return gather(self.builders, self._fill)
+        yield from gather(self.builders, self._fill)
 
     def _index(self, found: Found) -> None:
         head = _decode(found, Head)
         type = head.resource_type
         self._has_clinical |= type in KINDS
-        if type == "Bundle":
-            self.bundles.append(found)
-        elif type == "Medication":
+        self._has_bundles |= type == "Bundle"
+        if type == "Medication":
             keys = (found.url, f"Medication/{head.id}", f"urn:uuid:{head.id}")
             self._drugs |= dict.fromkeys(keys, _decode(found, Resource))
         elif type == "Patient":
@@ -168,7 +183,10 @@ class _Scope:
             return 0 if len(self.builders) == 1 else None
         if subject.identifier and not subject.reference:
             return self._patients.get(f"{subject.identifier.system}|{subject.identifier.value}")
-        target = subject.reference.partition("/_history/")[0].removeprefix("Patient?identifier=")
+        target = subject.reference.strip().partition("/_history/")[0]
+        target = target.removeprefix("Patient?identifier=")
+        if target[:8].lower() == "patient/":
+            target = f"Patient/{target[8:]}"
         # A relative reference is to the server of the resource that makes it.
         server = url.rsplit("/", 2)[0] if url.startswith("http") else ""
         elsewhere = "/".join(["*", *target.split("/")[-2:]]) if "://" in target else ""
@@ -214,8 +232,9 @@ class _Scope:
             resource = _decode(found, Resource)
             add_resource(builder, type, resource, source, partial(self._drug, found, resource))
         except InputError as error:
-            builder.skip(type, error.reason, source)
-            builder.warnings.append(f"{error}; not used")
+            builder.refuse(type, error)
+        except ValueError as fault:  # From one of its dates.
+            builder.refuse(type, InputError(source, f"has a field that {fault}"))
 
     def _drug(self, found: Found, resource: Resource, reference: str) -> Resource | None:
         if reference.startswith("#"):

@@ -1,6 +1,7 @@
 """One FHIR resource as entries of a record."""
 
 import binascii
+import re
 from base64 import b64decode
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -10,9 +11,11 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
+from trialsieve.common.tables import parse_date
 from trialsieve.patients.formats.builder import RecordBuilder, daily_dose
 from trialsieve.patients.formats.documents import read_document
 from trialsieve.patients.formats.fhir_types import (
+    KINDS,
     Attachment,
     Concept,
     Dosage,
@@ -30,21 +33,6 @@ from trialsieve.patients.terms import answer_in_words, variant_in_words
 Item = TypeVar("Item")
 FindDrug = Callable[[str], Resource | None]
 
-KINDS = {
-    "Condition": EntryKind.CONDITION,
-    "Observation": EntryKind.OBSERVATION,
-    "MedicationRequest": EntryKind.DRUG,
-    "MedicationOrder": EntryKind.DRUG,
-    "MedicationStatement": EntryKind.DRUG,
-    "MedicationAdministration": EntryKind.DRUG,
-    "Immunization": EntryKind.DRUG,
-    "Procedure": EntryKind.PROCEDURE,
-    "ServiceRequest": EntryKind.PROCEDURE,
-    "AllergyIntolerance": EntryKind.ALLERGY,
-    "FamilyMemberHistory": EntryKind.FAMILY,
-    "DocumentReference": EntryKind.NOTE,
-    "DiagnosticReport": EntryKind.NOTE,
-}
 _VOID = frozenset(
     ["entered-in-error", "cancelled", "revoked", "not-done", "superseded", "registered"]
 )
@@ -62,6 +50,7 @@ _SUFFIXES = {
     "application/xhtml+xml": ".html", "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }  # fmt: skip
+_ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?:T.*)?")
 _GENE = "48018-6"
 # Amino acid change, DNA change, variant name, type of change, origin, clinical significance.
 _VARIANT_PARTS = ("48005-3", "48004-6", "81252-9", "48019-4", "48002-0", "53037-8")
@@ -78,11 +67,10 @@ _INTERPRETATIONS = {
 
 
 def describe_person(builder: RecordBuilder, person: Person) -> None:
-    builder.born = Interval.parse(person.birth_date)
-    if person.birth_date and not builder.born:
-        builder.warnings.append(
-            f"{builder.source}: birthDate is not YYYY-MM-DD, so the age is not known"
-        )
+    try:
+        builder.born = _day(person.birth_date)
+    except ValueError as fault:
+        builder.warnings.append(f"{builder.source}: birthDate {fault}")
     at_birth = _extension(person.extension, "birthsex")
     builder.sex = (
         at_birth.value_code if at_birth and at_birth.value_code in ("F", "M") else person.gender
@@ -104,7 +92,7 @@ def add_resource(
     builder: RecordBuilder, type: str, resource: Resource, source: str, find_drug: FindDrug
 ) -> None:
     verification = _status(resource.verification_status)
-    statuses = (resource.status.lower(), resource.doc_status, verification)
+    statuses = (resource.status.strip().lower(), resource.doc_status.lower(), verification)
     void = next((status for status in statuses if status in _VOID or status == "refuted"), None)
     if void or resource.do_not_perform:
         builder.skip(type, f"marked {void or 'do not perform'}", source)
@@ -189,7 +177,11 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
 
 
 def _day(text: str) -> Interval | None:
-    return Interval.parse(text[:10]) if text else None
+    """FHIR asks for ISO dates, but a file that was edited by hand may have others."""
+    text = text.strip()
+    if not text or _ISO_DATE.fullmatch(text):
+        return Interval.parse(text[:10])
+    return Interval.on(parse_date(text))
 
 
 def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:

@@ -2,6 +2,25 @@
 
 from msgspec import Raw, Struct, field
 
+from trialsieve.patients.record import EntryKind
+
+KINDS = {
+    "Condition": EntryKind.CONDITION,
+    "Observation": EntryKind.OBSERVATION,
+    "MedicationRequest": EntryKind.DRUG,
+    "MedicationOrder": EntryKind.DRUG,
+    "MedicationStatement": EntryKind.DRUG,
+    "MedicationAdministration": EntryKind.DRUG,
+    "Immunization": EntryKind.DRUG,
+    "Procedure": EntryKind.PROCEDURE,
+    "ServiceRequest": EntryKind.PROCEDURE,
+    "AllergyIntolerance": EntryKind.ALLERGY,
+    "FamilyMemberHistory": EntryKind.FAMILY,
+    "DocumentReference": EntryKind.NOTE,
+    "DiagnosticReport": EntryKind.NOTE,
+}
+_TYPES = {name.lower(): name for name in (*KINDS, "Bundle", "Medication", "Patient")}
+
 
 class Part(Struct, rename="camel", gc=False):
     pass
@@ -204,6 +223,10 @@ class Head(Part):
     id: str | int = ""
     subject: Reference | list[Reference] | None = None
     patient: Reference | None = None
+
+    def __post_init__(self) -> None:
+        written = self.resource_type.strip()
+        self.resource_type = _TYPES.get(written.lower(), written)
 
 
 class Item(Part):

@@ -196,7 +196,7 @@ class _Database:
     def _fill(self, builders: Mapping[str, RecordBuilder]) -> Iterator[None]:
         warnings = (
             []
-            if self.concepts
+            if "concept" in self.files
             else [f"{self.name}: no concept table, so only source values were read"]
         )
         for name, events in _EVENTS.items():
@@ -221,8 +221,7 @@ class _Database:
                 raise InputError(row.place, "has more values than the header has columns")
             builder.add(self._entry(row, events))
         except InputError as error:
-            builder.skip(f"{events.prefix} row", error.reason, error.source)
-            builder.warnings.append(f"{error}; not used")
+            builder.refuse(f"{events.prefix} row", error)
 
     def _entry(self, row: Row, events: _Events) -> Entry:
         began = _day(row, events.start) or _day(row, f"{events.start}time")

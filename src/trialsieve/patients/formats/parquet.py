@@ -1,7 +1,9 @@
 """A Parquet file as a table of text cells."""
 
 import io
+from functools import partial
 from glob import escape
+from itertools import chain
 from pathlib import Path
 
 from trialsieve.common.errors import InputError
@@ -37,11 +39,9 @@ def _rows(source: Source) -> Cells:
             )
             table = database.read_parquet(file)
             yield 0, table.columns
-            text = table.select("coalesce(COLUMNS(*)::VARCHAR, '')")
-            number = 0
-            while batch := text.fetchmany(10_000):
-                for row in batch:
-                    number += 1
-                    yield number, list(row)
+            table.create_view("source")
+            result = database.execute("SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM source")
+            batches = iter(partial(result.fetchmany, 10_000), [])
+            yield from enumerate(map(list, chain.from_iterable(batches)), 1)
     except duckdb.Error:
         raise InputError(source.name, "is not a readable Parquet file") from None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError
-from trialsieve.patients.formats.builder import RecordBuilder, daily_dose
+from trialsieve.patients.formats.builder import RecordBuilder, camel_case, daily_dose, pruned_fields
 from trialsieve.patients.formats.phenopacket_types import (
     Action,
     Biosample,
@@ -54,7 +54,7 @@ _MARKS = frozenset(
 
 
 def is_phenopacket(fields: Mapping[str, object]) -> bool:
-    keys = {_camel(key) for key in fields if isinstance(fields[key], dict | list)}
+    keys = {camel_case(key) for key in fields if isinstance(fields[key], dict | list)}
     return not _MARKS.isdisjoint(keys)
 
 
@@ -62,7 +62,7 @@ def read_phenopackets(
     fields: Mapping[str, object], name: str, fallback_id: str
 ) -> Iterator[Record]:
     try:
-        document = msgspec.convert(_normalised(fields), Document, strict=False)
+        document = msgspec.convert(pruned_fields(fields), Document, strict=False)
     except msgspec.ValidationError as fault:
         raise InputError(name, f"is not a valid version 2 Phenopacket: {fault}") from None
     packets = {"#proband": document.proband} if document.proband else {}
@@ -70,17 +70,6 @@ def read_phenopackets(
     packets |= {f"#members[{n}]": packet for n, packet in enumerate(document.members)}
     for place, packet in (packets or {"": document}).items():
         yield _Reader(packet, name + place, fallback_id).record()
-
-
-def _camel(key: str) -> str:
-    """Protocol Buffers' JSON allows either spelling of a field's name."""
-    return re.sub("_(.)", lambda letter: letter[1].upper(), str(key))
-
-
-def _normalised(value: object) -> object:
-    if isinstance(value, dict):
-        return {_camel(key): _normalised(item) for key, item in value.items() if item is not None}
-    return [_normalised(item) for item in value] if isinstance(value, list) else value
 
 
 def _age_parts(time: Time | None) -> list[tuple[int, str]]:

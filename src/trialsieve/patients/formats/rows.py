@@ -58,7 +58,7 @@ def read_spreadsheet(source: Source, on_error: OnError) -> Iterator[Record]:
         id = "" if id_column is None else row[id_column]
         if position == 0 and _is_units_row(row, id_column):
             units = [row[index].strip("()[]") for index in range(len(labels))]
-        elif not _SUMMARY_ROWS.intersection((column_key(id), column_key(row[0]))):
+        elif not _is_filler(row, id):
             found = True
             try:
                 if row.overflows:
@@ -113,6 +113,11 @@ def _label(name: str) -> str:
 def _id_column(keys: list[str]) -> int | None:
     ranked = (key for key, role in _roles().items() if role == "id" and key in keys)
     return next(map(keys.index, ranked), None)
+
+
+def _is_filler(row: Row, id: str) -> bool:
+    is_summary = not _SUMMARY_ROWS.isdisjoint((column_key(id), column_key(row[0])))
+    return is_summary or all(cell.strip().lower() in _NO_VALUE for cell in row.cells)
 
 
 def _is_units_row(row: Row, id_column: int | None) -> bool:

@@ -105,6 +105,10 @@ def find_age(text: str) -> tuple[Found[Age] | None, Stretch | None]:
             return None, None
         days = 2 * DAYS_IN["year"] if newborn[1].lower() == "infant" else 28
         return Found(Age(0, days), *newborn.span(1)), None
+    if own.value.years < 12 and others and ". " not in text[others[-1].end : own.start]:
+        # "Born to a 34-year-old mother, this 10-day-old"
+        lead_in = text.rfind(" to a", max(0, others[-1].start - 7), others[-1].start)
+        return own, (others[-1].start if lead_in < 0 else lead_in, own.start)
     following = next(ages, None) if own.value.years >= 12 else None
     if following and (carer := _carer_of(text, own.start, following)):
         return following, carer

@@ -39,12 +39,15 @@ def read_blankets(note: Note) -> Iterator[Blanket]:
 
 def _is_own(note: Note, cue: Cue) -> bool:
     context = note.context(cue)
-    return not (context.other_person or context.hypothetical)
+    is_kin = cue.first > note.clause(cue.first)[0] and note.contexts[cue.first - 1].other_person
+    return not (context.other_person or context.hypothetical or is_kin)
 
 
 def _closes(note: Note, cue: Cue) -> bool:
     """ "No regular medicines" does; "no cardiac medicines" and "no allergy to latex" do not."""
     mention = note.named[cue.first]
+    if note.word(cue.last) == ":" and note.sections[cue.first] in _SECTION_SCOPES:
+        return False  # A heading: its answer is read with its section.
     if not note.context(cue).negated or (
         mention and mention.last - mention.first > cue.last - cue.first
     ):

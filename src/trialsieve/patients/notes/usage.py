@@ -54,7 +54,10 @@ class Usage:
         # From the negator that governs it to the next one.
         negators = [i for i in range(self.opens, self.closes) if note.words[i] in _NEGATORS]
         first = max((i for i in negators if i < event.first), default=self.opens)
-        last = min((i for i in negators if i > event.last + 1), default=self.closes)
+        last = min(
+            (i for i in negators if i > event.last and note.words[i - 1] in (",", "and", "but")),
+            default=self.closes,
+        )
         ever = note.cues.within("ever", first, last) or "never" in self.context.cue.lower()
         ahead = [cue.value for cue in note.cues.within("then", first, last)]
         if not ever and "planned" in (self.said, *ahead):

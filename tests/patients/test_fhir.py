@@ -1,0 +1,232 @@
+import gzip
+import json
+from base64 import b64encode
+
+import pytest
+
+from tests.patients.helpers import about, bundle, coded, has, person, resource
+from trialsieve import Trial, check
+from trialsieve.patients.formats import builder, fhir
+
+LOINC = "http://loinc.org"
+ASTHMA = resource("Condition", id="c", code={"text": "Asthma"})
+
+
+def condition(name, subject="Patient/a", **fields):
+    return resource("Condition", subject, code={"text": name}, **fields)
+
+
+def observation(code, **fields):
+    return resource("Observation", code=coded(LOINC, code), **fields)
+
+
+def lines(*resources):
+    return "\n".join(map(json.dumps, resources))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.json": bundle(person(), ASTHMA)},
+        {"a.json": [ASTHMA, person()]},
+        {"a.json": bundle(bundle(person(), ASTHMA))},
+        {"a.json": json.dumps(bundle(person(), ASTHMA)).encode("utf-16")},
+        {"a.json.gz": gzip.compress(json.dumps(bundle(person(), ASTHMA)).encode())},
+        {"a.ndjson": lines(ASTHMA, person())},
+        {"a.ndjson": lines(bundle(person(), ASTHMA))},
+        {"Patient.ndjson": lines(person()), "Condition.ndjson": lines(ASTHMA), "log.ndjson": "{}"},
+        {"patient.json": person(), "condition.json": ASTHMA},
+    ],
+)
+def test_every_form_of_fhir_gives_the_same_patient(load, files):
+    [patient] = load(files)
+    assert (patient.id, patient.sex, int(patient.age_years), load.errors) == ("a", "female", 58, [])
+    assert about(patient.conditions, "asthma")[0].evidence.source.endswith("#Condition/c")
+
+
+@pytest.mark.parametrize("target", ["Patient/b", "urn:uuid:b", "http://elsewhere/Patient/b"])
+def test_a_resource_of_a_missing_patient_is_reported_and_given_to_nobody(load, target):
+    [patient] = load({"a.json": bundle(person(), condition("Melanoma", target))})
+    assert "melanoma" not in repr(patient.unused).lower() + patient.text.lower()
+    assert "1 resource points at a patient" in patient.warnings[0]
+
+
+def test_files_that_reuse_an_id_are_not_merged(load):
+    files = {"x.ndjson": lines(person(), ASTHMA), "y.ndjson": lines(person(), condition("Gout"))}
+    first, second = load(files)
+    assert first.id != second.id
+    assert [has(p, "asthma") for p in (first, second)] == [True, False]
+
+
+def test_a_reference_that_fits_two_patients_goes_to_neither(load):
+    patients = load({"a.json": bundle(person(), person(gender="male"), ASTHMA)})
+    assert len({patient.id for patient in patients}) == 2
+    assert all(patient.warnings and not patient.conditions for patient in patients)
+
+
+def test_a_nine_month_old_is_judged_in_months_and_days(load):
+    [patient] = load({"a.json": person(birthDate="2026-04-02")})
+    verdicts = [
+        check(patient, Trial(id="t", criteria=f"Inclusion Criteria:\n- Age {bound}")).verdict
+        for bound in ("6 to 24 months", "up to 28 days")
+    ]
+    assert verdicts == ["likely_eligible", "ruled_out"]
+
+
+@pytest.mark.parametrize("contained", [False, True])
+def test_a_drug_is_read_through_its_reference(load, contained):
+    drug = {
+        "resourceType": "Medication",
+        "id": "m",
+        "code": {"text": "prednisone 5 MG Oral Tablet"},
+    }
+    dosage = {
+        "timing": {"repeat": {"frequency": 2, "period": 1, "periodUnit": "d"}},
+        "doseAndRate": [{"doseQuantity": {"value": 10, "unit": "mg"}}],
+    }
+    link = {"reference": "#m" if contained else "Medication/m"}
+    order = resource(
+        "MedicationRequest",
+        status="active",
+        medicationReference=link,
+        contained=[drug] * contained,
+        dosageInstruction=[dosage],
+    )
+    [patient] = load({"a.json": bundle(person(), order, *[drug] * (not contained))})
+    [fact] = about(patient.treatments, "prednisone")
+    assert (fact.use, str(fact.dose)) == ("current", "20 mg/day")
+
+
+def document(text, day):
+    attachment = {"contentType": "text/plain", "data": b64encode(text.encode()).decode()}
+    return resource("DocumentReference", date=day, content=[{"attachment": attachment}])
+
+
+def test_an_inline_note_is_read_from_its_own_date_without_the_patients_name(load):
+    named = person(name=[{"family": "Quill", "given": ["Zelda"]}])
+    [patient] = load(
+        {"a.json": bundle(named, document("Zelda had a stroke yesterday.", "2026-03-01"))}
+    )
+    assert str(about(patient.conditions, "stroke")[0].began) == "2026-02-28"
+    assert "Zelda" not in patient.affirmed_text()
+
+
+def test_an_old_note_does_not_say_how_things_stand_now(load):
+    old = document("No past medical history. No asthma. Takes warfarin.", "2015-01-01")
+    [patient] = load({"a.json": bundle(person(), old, condition("Asthma", onsetDateTime="2024"))})
+    assert not patient.blankets
+    assert not any(fact.context.negated for fact in patient.conditions)
+    assert about(patient.treatments, "warfarin")[0].use == "prior"
+
+
+def test_remission_is_past_not_absent_and_keeps_its_stage(load):
+    cancer = condition(
+        "Breast cancer", clinicalStatus=coded("", "remission"), stage=[{"summary": {"text": "IIB"}}]
+    )
+    [patient] = load({"a.json": bundle(person(), cancer)})
+    [fact] = patient.conditions
+    assert (fact.context.past, fact.context.negated, fact.activity) == (True, False, "remission")
+    assert [str(stage.stage) for stage in patient.stages] == ["stage IIB"]
+
+
+def test_codes_with_no_display_text_are_read(load):
+    parts = [
+        {
+            "code": coded(LOINC, "48018-6"),
+            "valueCodeableConcept": coded("http://www.genenames.org", "HGNC:3236"),
+        },
+        {
+            "code": coded(LOINC, "48005-3"),
+            "valueCodeableConcept": coded("http://varnomen.hgvs.org", "p.L858R"),
+        },
+    ]
+    record = bundle(
+        person(),
+        resource("Condition", code=coded("http://hl7.org/fhir/sid/icd-10-cm", "E11.9")),
+        observation("89247-1", valueCodeableConcept=coded(LOINC, "LA9623-5")),
+        observation("21908-9", valueCodeableConcept=coded("http://cancerstaging.org", "4")),
+        observation("69548-6", valueCodeableConcept=coded(LOINC, "LA9633-4"), component=parts),
+        observation("72166-2", valueCodeableConcept=coded("http://snomed.info/sct", "8517006")),
+    )
+    [patient] = load({"a.json": record})
+    assert has(patient, "type 2 diabetes")
+    assert patient.latest("ecog").amount.value == 1
+    assert [str(fact.stage) for fact in patient.stages] == ["stage IV"]
+    assert [str(fact.marker) for fact in patient.markers] == ["EGFR L858R"]
+    assert [(fact.topic, fact.use) for fact in patient.statuses] == [("smoking", "prior")]
+
+
+def test_the_latest_of_two_values_counts_and_lab_names_are_no_search_terms(load):
+    values = [
+        observation("718-7", effectiveDateTime=day, valueQuantity={"value": value, "unit": "g/dL"})
+        for day, value in (("2026-12-20", 7.4), ("2019-01-01", 13.1))
+    ]
+    allergy = {
+        "resourceType": "AllergyIntolerance",
+        "patient": {"reference": "Patient/a"},
+        "code": {"text": "Penicillin"},
+    }
+    [patient] = load({"a.json": bundle(person(), condition("Lung cancer"), allergy, *values)})
+    latest = patient.latest("hemoglobin")
+    assert (latest.amount.value, "2026-12-20" in latest.evidence.quote) == (7.4, True)
+    assert patient.affirmed_text() == "Lung cancer"
+    assert about(patient.allergies, "penicillin")
+
+
+def test_a_long_record_leads_with_its_active_problems(load):
+    over = condition("Pneumonia", onsetDateTime="2025", abatementDateTime="2025")
+    [patient] = load({"a.json": bundle(person(), over, condition("Lupus", onsetDateTime="2017"))})
+    assert [(p.text, p.past) for p in patient.passages] == [("Lupus", False), ("Pneumonia", True)]
+
+
+@pytest.mark.parametrize("status", ["entered-in-error", "refuted"])
+def test_a_withdrawn_entry_is_no_fact_and_is_listed(load, status):
+    [patient] = load(
+        {"a.json": bundle(person(), condition("Asthma", verificationStatus=coded("", status)))}
+    )
+    assert not patient.conditions
+    assert [item.reason for item in patient.unused] == [f"marked {status}"]
+
+
+def test_a_death_is_known(load):
+    assert load({"a.json": person(deceasedDateTime="2026-01-01")})[0].deceased
+
+
+def test_one_bad_line_costs_only_itself(load):
+    files = {"Patient.ndjson": lines(person()) + "\n{Zelda\n", "Condition.ndjson": lines(ASTHMA)}
+    [patient] = load(files)
+    assert has(patient, "asthma")
+    assert [error.rpartition("/")[2] for error in load.errors] == [
+        "Patient.ndjson, line 2: is not valid JSON"
+    ]
+
+
+def test_an_export_too_large_to_hold_is_read_in_passes(load, monkeypatch):
+    ids = [f"p{number}" for number in range(12)]
+    names = ("Asthma", "Gout", "Lupus")
+    files = {
+        "Patient.ndjson": lines(*map(person, ids)),
+        "Condition.ndjson": lines(
+            *(condition(name, f"Patient/{id}") for name in names for id in ids)
+        ),
+    }
+    at_once = load(files)
+    monkeypatch.setattr(builder, "MEMORY_BUDGET", 1500)
+    monkeypatch.setattr(fhir, "PAUSE_EVERY", 5)
+    assert load(files) == at_once
+    assert [len(patient.conditions) for patient in at_once] == [3] * 12
+
+
+def test_a_file_edited_by_hand_is_read_and_an_unclear_date_is_reported(load):
+    values = [
+        observation("718-7", effectiveDateTime=day, valueQuantity={"value": "9.5"}, note=None)
+        for day in ("20/12/2026", "01/02/2026")
+    ]
+    [patient] = load(
+        {"a.json": bundle(person(resourceType="PATIENT", birthDate="4 Mar 1968"), *values)}
+    )
+    assert (int(patient.age_years), [str(m.began) for m in patient.measurements]) == (
+        58,
+        ["2026-12-20"],
+    )
+    assert "day or month first" in patient.warnings[0]
