@@ -1,6 +1,7 @@
 """Processor time that the quantity, measure, window, marker and stage finders take on criteria."""
 
 import json
+import re
 from itertools import islice
 from time import process_time
 
@@ -13,6 +14,7 @@ from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.windows import find_windows
 
 FINDERS = (find_readings, find_markers, find_stages, find_windows, find_doses)
+BULLET = re.compile(r"^\s*(?:[*-]|\d+\.)\s")
 EVERY = 15
 TOKENS_IN_A_TRIAL = 350
 
@@ -21,8 +23,8 @@ def main() -> None:
     with (registry("partial") / "partial-with-criteria.jsonl").open(encoding="utf-8") as stream:
         records = map(json.loads, islice(stream, 0, None, EVERY))
         texts = [r["protocolSection"]["eligibilityModule"]["eligibilityCriteria"] for r in records]
-    lines = (line for text in texts for line in text.replace("\\", "").splitlines())
-    criteria = [Tokens(line.lstrip(" *-")) for line in lines if line.strip()]
+    lines = (line for text in texts for line in re.split("[\n~]", text.replace("\\", "")))
+    criteria = [Tokens(BULLET.sub("", line)) for line in lines if line.strip()]
 
     started = process_time()
     for find in FINDERS:

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.dates import find_times
@@ -208,3 +209,26 @@ def test_any_jumble_gives_spans_that_lie_in_the_text_in_order(pieces, gap):
         for each in found:
             assert 0 <= each.first < each.last <= len(tokens)
             assert (each.start, each.end) == (tokens.starts[each.first], tokens.ends[each.last - 1])
+
+
+WRAPPED = (
+    "sequencing of the biopsy from 18 November 2026 showed an EGFR exon 19 deletion, with stage III"
+    " disease and liver metastases 3 weeks ago, and the absolute neutrophil count was 1.5 x 10^9/L"
+    " within 4 weeks of screening on prednisone 10 mg twice daily"
+)
+
+
+@given(st.sampled_from([at for at, sign in enumerate(WRAPPED) if sign == " " and at > 45]))
+def test_a_wrapped_line_reads_like_an_unbroken_one(at):
+    whole, broken = Tokens(WRAPPED), Tokens(f"{WRAPPED[:at]}\n{WRAPPED[at + 1 :]}")
+    for find in (find_doses, find_readings, find_windows, find_markers, find_stages):
+        found = find(broken)
+        assert [replace(each, first=0, last=0) for each in found] == [
+            replace(each, first=0, last=0) for each in find(whole)
+        ]
+        assert [broken.ends[each.last - 1] for each in found] == [each.end for each in found]
+
+
+def test_the_number_of_the_next_item_is_no_value():
+    text = "1. Tiredness that is probably due to a low-normal hemoglobin\n2. Asthma"
+    assert not any(reading.amount.value for reading in find_readings(Tokens(text)))

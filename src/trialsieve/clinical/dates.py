@@ -12,6 +12,7 @@ from trialsieve.clinical.times import Interval, shift
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
 from trialsieve.clinical.wording import meanings, phrases, place, touches, word_at
+from trialsieve.clinical.wrapping import across_lines
 from trialsieve.clinical.written_dates import WrittenDate, read_date, year_of
 
 TimeKind = Literal["at", "since", "until", "between", "for"]
@@ -59,6 +60,7 @@ class Time(Span, frozen=True):
     duration: Amount | None = None
 
 
+@across_lines
 def find_times(tokens: Tokens, anchor: date, born: Interval | None = None) -> list[Time]:
     """`anchor` is the day of writing. `born` places `as a child` and `since age 12`."""
     return _Reader(tokens, anchor, born).times()

@@ -6,7 +6,12 @@ from functools import cache
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import Measure
 from trialsieve.clinical.numerals import ROMAN, parse_number, read_number
-from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
+from trialsieve.clinical.quantities import (
+    RANGE_WORDS,
+    comparator_after,
+    comparator_before,
+    read_quantity,
+)
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
 from trialsieve.clinical.wording import meanings, phrases, touches, word_at
@@ -89,6 +94,7 @@ def _read_grade(
     if word == "a" and tokens.written[at] == "a" and word_at(words, last).isalpha():
         return None
     if grade := measure.grades.get(word):
+        grade, last = _points_of_class(tokens, last, grade) if word.isalpha() else (grade, last)
         return (grade.numbers[0], grade.numbers[-1]), last
     if word[0] in measure.grades and word[0].isalpha():
         word = word[1:] if measure.key == "child_pugh" else ""
@@ -100,6 +106,19 @@ def _read_grade(
     if len(values) < len(numbers) or not Amount(min(values), max(values)).within(measure.ranges[0]):
         return None
     return (min(values), max(values)), last
+
+
+def _points_of_class(tokens: Tokens, at: int, grade: Amount) -> tuple[Amount, int]:
+    """Points narrow their class: `B (7 points)`, `B 8-9`, `B (score ≤ 8)`."""
+    words = tokens.words
+    start = at + (word_at(words, at) == "(")
+    found = read_quantity(tokens, start + (word_at(words, start) == "score"))
+    if found is None or found.amount.unit or found.amount.within(grade) is False:
+        return grade, at
+    points, last = found.amount, found.last + (word_at(words, found.last) == "points")
+    low = max(grade.numbers[0], (points.low or 0) + points.low_open)
+    high = min(grade.numbers[-1], (points.high or grade.numbers[-1]) - points.high_open)
+    return Amount(low, high), last + (start > at and word_at(words, last) == ")")
 
 
 def read_gleason(tokens: Tokens, at: int) -> tuple[list[tuple[str, Amount]], int] | None:

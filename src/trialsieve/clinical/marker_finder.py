@@ -14,6 +14,7 @@ from trialsieve.clinical.markers import Gene, Marker, gene_row, gene_table
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.clinical.wording import DASHES, Phrases, meanings, place, touches, word_at
+from trialsieve.clinical.wrapping import across_lines
 
 Joined = Literal["", "and", "or"]
 _LIST_LINKS = DASHES | {",", "and", "or", "/", "&", "(", ")", "[", "]", ":", "nor"}
@@ -90,6 +91,7 @@ def _names() -> Phrases[_Entry]:
     return Phrases(entries)
 
 
+@across_lines
 def find_markers(tokens: Tokens) -> list[MarkerMention]:
     names = _find_names(tokens)
     found: list[MarkerMention] = []

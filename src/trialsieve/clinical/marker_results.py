@@ -1,5 +1,7 @@
 """Turns the details read beside a marker's name into results."""
 
+from msgspec.structs import replace
+
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.marker_details import Details
 from trialsieve.clinical.markers import HER2_LEVELS, Gene, Marker, State
@@ -25,6 +27,15 @@ def state_of(word: str) -> State:
 
 
 def markers_from(gene: Gene, details: Details) -> list[Marker]:
+    return [
+        replace(marker, scale="status")
+        if marker.state == "untested" and not details.state
+        else marker
+        for marker in _results(gene, details)
+    ]
+
+
+def _results(gene: Gene, details: Details) -> list[Marker]:
     word = details.state.removeprefix("by ISH ")
     alterations = list(dict.fromkeys(details.alterations))
     if gene.kind == "finding":
@@ -72,6 +83,8 @@ def _altered(gene: Gene, word: str, alterations: list[str], details: Details) ->
         alterations = [each for each in alterations if each in ("mutation", "amplification")]
     elif "deletion" in alterations:
         alterations = [each for each in alterations if each != "expression"]
+    elif gene.usual == "fusion" and alterations == ["mutation"]:
+        alterations = ["any"]  # `ALK mutation` is said of fusions too.
     elif details.scale == "IHC" and not alterations and gene.usual != "fusion":
         alterations = ["expression"]
     if len(alterations) > 1 and not details.either:
@@ -107,6 +120,8 @@ def _her2(word: str, details: Details, alterations: list[str]) -> Marker:
     scores = details.scores
     if word == "unamplified" or (word == "negative" and "amplification" in alterations):
         scores = [score for score in scores if score != "+"] + ["-"]
+    if not word and "overexpression" in alterations and len(scores) > 1:
+        word = "positive"
     is_headline = word not in ("", "unamplified") and not details.state.startswith("by ISH")
     possible = _her2_levels(scores)
     if is_headline:

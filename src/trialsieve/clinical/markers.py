@@ -35,6 +35,7 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     origin: str = ""
     """germline or somatic, where it is said."""
     scale: str = ""
+    """Of the level. `status`, when untested: the test is only named, not said to be lacking."""
     level: Amount | None = None
 
     def negated(self) -> "Marker":
@@ -52,6 +53,8 @@ class Marker(Struct, frozen=True, omit_defaults=True):
         parts = [self.origin, self.gene, exon, what]
         if self.level:
             parts += [self.scale, str(self.level)]
+        elif self.scale == "status":
+            parts.append("status")
         elif self.state != "positive" or not what:
             shown = {"uncertain": "of uncertain significance", "untested": "with no result"}
             if self.gene == "HER2":
@@ -110,9 +113,9 @@ def _members(family: str) -> tuple[str, ...]:
 def satisfies(have: Sequence[Marker], asked: Marker) -> Comparison:
     """`have` is all of a patient's results, oldest first. What was not tested is unknown."""
     tested = [(index, marker) for index, marker in enumerate(have) if marker.state != "untested"]
-    if asked.state == "untested":  # The criterion asks only that the status be known.
+    if asked.state == "untested":
         used = next((index for index, marker in tested if marker.gene == asked.gene), -1)
-        holds: Truth = True if used >= 0 else None
+        holds: Truth = asked.scale == "status" if used >= 0 else None
     elif _is_her2_level(asked):
         holds, used = _her2(tested, asked)
     elif asked.state == "negative" and asked.level is None:

@@ -17,6 +17,7 @@ from trialsieve.clinical.wording import (
     touches,
     word_at,
 )
+from trialsieve.clinical.wrapping import across_lines
 from trialsieve.clinical.written_dates import read_date
 
 RANGE_WORDS = DASHES | {"to", "through", "thru", "~", "～", "∼"}
@@ -235,7 +236,8 @@ def _openers() -> frozenset[str]:
     return frozenset((*meanings("number"), *words, "pack"))
 
 
-@lru_cache(maxsize=2)  # The finders of readings, windows, times and doses all start from these.
+@lru_cache(maxsize=4)  # The finders of readings, windows, times and doses all start from these.
+@across_lines
 def find_quantities(tokens: Tokens) -> list[Quantity]:
     """Every quantity but those that are part of a date."""
     words, openers, months = tokens.words, _openers(), meanings("month")
@@ -267,11 +269,11 @@ def _first_word(words: list[str], at: int, free_from: int) -> int:
 
 def read_quantity(tokens: Tokens, at: int) -> Quantity | None:
     """The quantity that starts at this token, comparator included."""
-    return _by_first(tokens).get(at)
+    return quantities_by_first(tokens).get(at)
 
 
-@lru_cache(maxsize=2)
-def _by_first(tokens: Tokens) -> dict[int, Quantity]:
+@lru_cache(maxsize=4)
+def quantities_by_first(tokens: Tokens) -> dict[int, Quantity]:
     return {quantity.first: quantity for quantity in find_quantities(tokens)}
 
 
@@ -297,6 +299,7 @@ def read_pair(tokens: Tokens, quantity: Quantity) -> tuple[list[Amount], int]:
     ], last
 
 
+@across_lines
 def find_doses(tokens: Tokens) -> list[Quantity]:
     """Amounts of a drug or of radiation. With a frequency, `10 mg twice daily` is 20 mg/day."""
     return [_with_frequency(tokens, q) for q in find_quantities(tokens) if is_dose(q.amount.unit)]

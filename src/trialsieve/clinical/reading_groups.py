@@ -45,6 +45,12 @@ class Named(Struct):
     def subject(self) -> Measure:
         return (self.options[0].measures or self.options[0].when_normal)[0]
 
+    def may_have_value(self, units: set[str]) -> bool:
+        """Words such as `tumor` and `pain` are everywhere, and seldom with a measurement."""
+        if not self.is_host or self.scale():
+            return True
+        return not units.isdisjoint(("cm", "mm")) if self.subject.unit == "cm" else bool(units)
+
     def scale(self) -> Measure | None:
         for option in self.options:
             if option.measures and is_graded(option.measures[0]):

@@ -1,11 +1,13 @@
 """Looks for the value that belongs to one list of names, after it or else before it."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount
 from trialsieve.clinical.grades import read_gleason, read_grades
 from trialsieve.clinical.measures import Measure, is_telling, plain_name
-from trialsieve.clinical.quantities import Quantity, read_pair, read_quantity
+from trialsieve.clinical.quantities import Quantity, quantities_by_first, read_pair
 from trialsieve.clinical.reading_groups import Group, from_level, pair_off, share
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.reading_tail import with_tail
@@ -29,6 +31,7 @@ class Search:
     def __init__(self, tokens: Tokens, group: Group, free_from: int, limit: int) -> None:
         self.tokens, self.words, self.group = tokens, tokens.words, group
         self.free_from, self.limit = free_from, limit
+        self.quantities = quantities_by_first(tokens)
         self.named, self.scale = group[-1], group[-1].scale()
         self.first = group[0].first
         while self.first > free_from and (lead := phrases("lead", True).at(self.words, self.first)):
@@ -60,7 +63,7 @@ class Search:
         in_words: list[Reading] | None = None
         while at < stop and self.others <= self._reach():
             word = words[at]
-            if found := self._value_at(at):
+            if (self.scale or at in self.quantities) and (found := self._value_at(at)):
                 return found
             passed = self._pass_over(at, depth)
             # A number may still follow a result in words: `elevated at 5`.
@@ -81,7 +84,7 @@ class Search:
             return found
         upper = found[0].amount
         for at in self._behind():
-            if quantity := read_quantity(self.tokens, at):
+            if quantity := self.quantities.get(at):
                 comparator = (phrases("comparator").at(self.words, quantity.last) or "=")[0]
                 low = quantity.amount.value
                 if (
@@ -104,9 +107,11 @@ class Search:
         """The token after a date, a unit or an aside that starts here. None ends the search."""
         tokens, words = self.tokens, self.words
         word = words[at]
+        if word.isalpha() and at not in self.quantities and word not in _breaks():
+            return at
         if date := read_date(tokens, at):
             return date.last
-        if found := read_quantity(tokens, at):
+        if found := self.quantities.get(at):
             if word_at(words, found.last) == "/" and word_at(words, found.last + 1).isdecimal():
                 return found.last + 2
             is_label = words[at - 1] in ("-", "version", "day", "visit", "in")
@@ -129,7 +134,7 @@ class Search:
             return found
         if self.scale and (grade := self._grade_at(at, self.scale)):
             return with_tail(self.tokens, [grade], self.named.last, self.limit)
-        quantity = read_quantity(self.tokens, at)
+        quantity = self.quantities.get(at)
         return self._quantity_at(quantity) if quantity else []
 
     def _gleason_at(self, at: int) -> list[Reading]:
@@ -176,6 +181,8 @@ class Search:
         first = quantity.first if named.is_host else self.first
         if len(amounts) > 1:
             return pair_off(tokens, self.group, amounts, first, last)
+        if named.subject.kind == "score":
+            last = self._past_scale(last, named.subject)
         if len(self.group) > 1 and amount.value is not None and (listed := self._in_turn(quantity)):
             return listed
         if named.is_panel and named.subject.key == "sbp":
@@ -193,13 +200,22 @@ class Search:
         found = with_tail(tokens, found, named.last, self.limit)
         return found + self._namesake(found[-1])
 
+    def _past_scale(self, at: int, score: Measure) -> int:
+        """Take in `out of 10` or `on a 0-10 numeric rating scale`."""
+        words = self.words
+        if word_at(words, at) not in ("on", "out"):
+            return at
+        scale = self.quantities.get(at + 1) or self.quantities.get(at + 2)
+        if scale is None or scale.amount.high != score.ranges[0].high:
+            return at
+        name = words[scale.last : scale.last + 4]
+        return scale.last + (name.index("scale") + 1 if "scale" in name else 0)
+
     def _in_turn(self, quantity: Quantity) -> list[Reading]:
         """`AST and ALT were 45 and 60`."""
         amounts, last = [quantity.amount], quantity.last
         while word_at(self.words, last) in ("and", ",") and len(amounts) < len(self.group):
-            following = read_quantity(
-                self.tokens, last + 1 + (word_at(self.words, last + 1) == "and")
-            )
+            following = self.quantities.get(last + 1 + (word_at(self.words, last + 1) == "and"))
             if following is None:
                 break
             amounts, last = [*amounts, following.amount], following.last
@@ -208,9 +224,7 @@ class Search:
     def _namesake(self, reading: Reading) -> list[Reading]:
         """`FEV1 1.4 L (48% predicted)` gives two measures."""
         link = word_at(self.words, reading.last)
-        quantity = (
-            read_quantity(self.tokens, reading.last + 1) if link in ("(", ",", "or") else None
-        )
+        quantity = self.quantities.get(reading.last + 1) if link in ("(", ",", "or") else None
         if quantity is None or not quantity.amount.unit or len(self.named.options) == 1:
             return []
         span, joined = (
@@ -262,7 +276,7 @@ class Search:
         after = word_at(self.words, quantity.last)
         goes_on = after == "-" or meanings("filler").get(after) == "noun"
         is_vertebra = self.named.is_short and self.words[self.named.first][-1].isdecimal()
-        return goes_on or is_vertebra or read_quantity(self.tokens, quantity.last) is not None
+        return goes_on or is_vertebra or self.quantities.get(quantity.last) is not None
 
     def _is_near(self, quantity: Quantity, amount: Amount) -> bool:
         """The further a number stands from the name, the more else must tie it to the measure."""
@@ -300,10 +314,8 @@ class Search:
         if scale := head.scale():
             return self._grade_before(scale)
         for at in self._behind():
-            quantity = read_quantity(self.tokens, at)
-            if quantity and (
-                word_at(words, at - 1) != "/" or not read_quantity(self.tokens, at - 2)
-            ):
+            quantity = self.quantities.get(at)
+            if quantity and (word_at(words, at - 1) != "/" or not self.quantities.get(at - 2)):
                 return self._quantity_before(quantity)
         return []
 
@@ -342,6 +354,11 @@ class Search:
                 )
                 return [Reading(scale.key, found[0], **span)]
         return []
+
+
+@cache
+def _breaks() -> frozenset[str]:
+    return frozenset({"by", *meanings("month"), *meanings("other quantity")})
 
 
 def _is_class(word: str) -> bool:

@@ -81,8 +81,10 @@ class _Tail:
         return found
 
     def _goes_on(self, at: int) -> bool:
-        """A bound's exception often follows a semicolon."""
-        return self.words[at] == ";" and self.head.amount.value is None
+        """A semicolon may lead to a bound's exception, or to today's value."""
+        after = word_at(self.words, at + 2) in ("today", "now", "currently")
+        now = after or meanings("follow").get(word_at(self.words, at + 1)) == "later"
+        return self.words[at] == ";" and (self.head.amount.value is None or now)
 
     def _unit_in_next_cell(self) -> tuple[Amount, int]:
         amount, at = self.head.amount, self.head.last
@@ -170,6 +172,8 @@ class _Tail:
         order = next(filter(None, cues), "")
         if words[first] == ">" and before in ("-", "="):
             amount, order = Amount.exactly(amount.numbers[0], amount.unit), "later"
+        elif after in ("today", "now", "currently") and before in ("and", ",", ";", "but"):
+            order = "later"
         elif before in ("and", ",", "(") and after in ("on", "in"):
             order = "earlier" if before == "(" else "dated"
         amount = amount.in_unit(amount.unit or self.head.amount.unit)

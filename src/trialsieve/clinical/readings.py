@@ -13,29 +13,35 @@ from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.reading_search import Search
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import unit_key
-from trialsieve.clinical.unnamed import read_unnamed
+from trialsieve.clinical.unnamed import coma_scores, read_unnamed
+from trialsieve.clinical.wrapping import across_lines
 
 __all__ = ["Reading", "find_readings", "measured_tokens", "reading_of"]
 
 _GROUPS_AHEAD = 5
 
 
-@lru_cache(maxsize=2)  # The stage and date finders ask again for the same tokens.
+@lru_cache(maxsize=4)  # The stage and date finders ask again for the same tokens.
+@across_lines
 def find_readings(tokens: Tokens) -> list[Reading]:
     groups = find_groups(tokens)
+    quantities = find_quantities(tokens)
+    units = {quantity.amount.unit for quantity in quantities} if groups else set()
     found: list[Reading] = []
     for index, group in enumerate(groups, 1):
         free_from = found[-1].last if found else 0
-        if group[0].first >= free_from:
+        if group[0].first >= free_from and group[-1].may_have_value(units):
             later = (other[0] for other in groups[index : index + _GROUPS_AHEAD])
             limit = next((named.first for named in later if not named.is_host), len(tokens))
             found += Search(tokens, group, free_from, limit).readings()
-    if quantities := find_quantities(tokens):
+    if quantities:
         found = _with_unnamed(tokens, found, quantities)
+    if coma := coma_scores(tokens):
+        found = sorted(found + coma, key=lambda reading: reading.first)
     return _settle_units(found) if len(found) > 1 else found
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def measured_tokens(tokens: Tokens) -> frozenset[int]:
     """The tokens that belong to a reading of a known measure, and so to no stage or date."""
     spans = {(reading.first, reading.last) for reading in find_readings(tokens) if reading.known}

@@ -14,6 +14,7 @@ from trialsieve.clinical.staging import Axis, Stage
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
 from trialsieve.clinical.wording import DASHES, meanings, phrases, place, touches, word_at
+from trialsieve.clinical.wrapping import across_lines
 
 _LEVEL = re.compile(r"(iv|i{1,3}|v|[ⅰⅱⅲⅳ]|[0-5])([a-d][1-3]?)?[esx]?")
 _TNM_VALUE = r"(?:[0-4](?:mi|[a-dA-D](?![a-z]))?|is|a|[xX]|any|\+)"
@@ -38,6 +39,7 @@ class StageMention(Span, frozen=True):
     stage: Stage
 
 
+@across_lines
 def find_stages(tokens: Tokens) -> list[StageMention]:
     found: list[StageMention] = []
     for (meaning, *_), first, last in phrases("stage word").scan(tokens.words):
@@ -232,6 +234,9 @@ def _spread(
         first = edge
     elif word not in ("involvement", "met") and word_at(words, last) in _BEFORE_SITES:
         sites, links, edge = _sites(words, last, len(words), False)
+        nearby = [*takewhile(str.isalnum, words[last : last + _MOST_WORDS_IN_NAME])]
+        if not sites and word != "distant" and {"node", "nodes"} & {*nearby}:
+            sites, edge = ["node"], last  # `a deposit in one mesorectal node` is no distant spread.
         last = edge if sites else last
     if word == "involvement":  # A lymphoma or a lupus involves organs that it has not spread to.
         sites = [site for site in sites if site in ("cns", "leptomeningeal", "node")]

@@ -1,6 +1,7 @@
 """Readings with no name from the table: told by their unit, or named by the words before."""
 
 import re
+from bisect import bisect_left
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount
 from trialsieve.clinical.markers import gene_symbol
@@ -26,6 +27,7 @@ _BY_UNIT = {
 _MOST_WORDS_IN_NAME = 6
 _MOST_WORDS_TO_YEARS = 6
 _ADULT_KG = Amount(30, 300)
+_COMA_PARTS = re.compile(r"E(?<!\wE)([1-4]) ?V([1-5]) ?M([1-6])\b")
 _STANDING_CM = Amount(120, 230)
 _WEEKS_AND_DAYS = re.compile(r"w[0-6]d")
 
@@ -82,6 +84,16 @@ def _by_form(tokens: Tokens, quantity: Quantity) -> list[Reading]:
         if centimetres and centimetres.within(_STANDING_CM):
             return [Reading("height", amount, **place(tokens, quantity.first, last))]
     return []
+
+
+def coma_scores(tokens: Tokens) -> list[Reading]:
+    """`E1V2M3` is a Glasgow Coma Scale of 6."""
+    found = []
+    for parts in _COMA_PARTS.finditer(tokens.text):
+        first, last = (bisect_left(tokens.starts, edge) for edge in parts.span())
+        total = Amount.exactly(sum(map(int, parts.groups())))
+        found.append(Reading("gcs", total, **place(tokens, first, last)))
+    return found
 
 
 def _pack_years(tokens: Tokens, rate: Quantity) -> list[Reading]:

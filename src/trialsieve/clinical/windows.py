@@ -10,6 +10,7 @@ from trialsieve.clinical.quantities import Quantity, find_quantities
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.wording import meanings, phrases, place, word_at
+from trialsieve.clinical.wrapping import across_lines
 
 Kind = Literal["ago", "lasting", "ahead"]
 _WINDOW_UNITS = TIME_UNITS | {"half-life"}
@@ -24,6 +25,7 @@ class WindowMention(Span, frozen=True):
     window: Window
 
 
+@across_lines
 def find_windows(tokens: Tokens) -> list[WindowMention]:
     lengths = [q for q in find_quantities(tokens) if q.amount.unit in _WINDOW_UNITS]
     if not _BARE_UNITS.isdisjoint(tokens.words):

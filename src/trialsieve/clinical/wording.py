@@ -69,8 +69,6 @@ class Phrases(Generic[Meaning]):
         """The meanings, first and last token of each phrase, without overlaps."""
         root, done = self._root.next, 0
         hits: list[tuple[list[Meaning], int, int]] = []
-        if self.openers.isdisjoint(words):
-            return hits
         for first in compress(count(), map(root.__contains__, words)):
             node, second = root[words[first]], words[first + 1] if first + 1 < len(words) else ""
             if first < done or not (node.meanings or second in node.next or second in DASHES):
