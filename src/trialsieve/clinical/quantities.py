@@ -123,6 +123,8 @@ def _read_bound(tokens: Tokens, at: int, comparator: str) -> tuple[Amount, int] 
     if term is None:
         return None
     value, unit, last = term
+    if not comparator and unit in LIMIT_UNITS and _states_the_limit(tokens.words, at, last):
+        return Amount.exactly(value), at + 1
     if comparator in ("", "="):
         comparator, after = comparator_after(tokens, last)
         if not comparator and _is_and_over(tokens, last, value, unit):
@@ -137,6 +139,13 @@ def _read_bound(tokens: Tokens, at: int, comparator: str) -> tuple[Amount, int] 
         if not unit:
             unit, last = read_unit(tokens, last, value)
     return Amount.bound(comparator or "=", value, unit), last
+
+
+def _states_the_limit(words: list[str], at: int, last: int) -> bool:
+    """In `ALT 22 ULN 40`, the limit is given, not multiplied."""
+    is_multiple = any(word[0] in "x×*" or word in ("times", "fold") for word in words[at:last])
+    following = word_at(words, last + (word_at(words, last) in (":", "=")))
+    return words[at][0].isdecimal() and not is_multiple and following[:1].isdecimal()
 
 
 def _is_and_over(tokens: Tokens, at: int, value: float, unit: str) -> bool:

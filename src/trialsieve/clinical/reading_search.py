@@ -118,7 +118,8 @@ class Search:
             return found.last if depth or is_label or found.amount.unit in TIME_UNITS else None
         if word in ("(", "[", ",", "|"):
             unit, last = read_unit(tokens, at + 1)
-            if "/" in unit or (unit and word_at(words, last) in (")", "]", "|")):
+            is_closed = word_at(words, last) in (")", "]", "|")
+            if "/" in unit or (unit and unit not in LIMIT_UNITS and is_closed):
                 self.unit = unit
                 return last
         if word == "\n":
@@ -247,7 +248,8 @@ class Search:
     def _is_something_else(self, quantity: Quantity, amount: Amount) -> bool:
         """A change, a count, a year or a distance, and not the measure's value."""
         before, after = self.words[quantity.first - 1], word_at(self.words, quantity.last)
-        if before == "than" or meanings("other quantity").get(after) == "change":
+        is_reference = before in ("uln", "lln", "ref", "reference")
+        if is_reference or before == "than" or meanings("other quantity").get(after) == "change":
             return True
         if amount.unit in TIME_UNITS and self.named.subject.key == "gestational_age":
             is_window = self.words[quantity.first] == "within" or self.others > 0
@@ -333,7 +335,7 @@ class Search:
         last = end if head.is_host else head.last
         if len(amounts) > 1:
             return pair_off(self.tokens, [head], amounts, quantity.first, last)
-        if key in _COUNTED_BEFORE or (not head.is_short and (amounts[0].unit or "on" in between)):
+        if key in _COUNTED_BEFORE or "on" in between or (amounts[0].unit and not head.is_short):
             return share(self.tokens, [head], amounts[0], quantity.first, last)
         return []
 

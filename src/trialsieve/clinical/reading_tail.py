@@ -90,7 +90,7 @@ class _Tail:
         amount, at = self.head.amount, self.head.last
         if not amount.unit and word_at(self.words, at) in ("|", ",", "("):
             unit, last = read_unit(self.tokens, at + 1)
-            if unit and self.measure.possible(amount.in_unit(unit)):
+            if unit and unit not in LIMIT_UNITS and self.measure.possible(amount.in_unit(unit)):
                 return amount.in_unit(unit), last + (word_at(self.words, last) == ")")
         return amount, at
 

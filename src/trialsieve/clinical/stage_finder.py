@@ -56,9 +56,10 @@ def find_stages(tokens: Tokens) -> list[StageMention]:
         else:
             axis, *values = meaning.removeprefix("no ").split()
             stage = Stage(cast(Axis, axis), tuple(values), not meaning.startswith("no "))
-            found.append(StageMention(stage, **place(tokens, first, last)))
-            if tokens.words[first] == "metastatic":
-                found += _sites_after_name(tokens, last)
+            sites = _sites_after_name(tokens, last) if tokens.words[first] == "metastatic" else []
+            if not sites or sites[0].first != first:
+                found.append(StageMention(stage, **place(tokens, first, last)))
+            found += sites
     if len(found) > 1:
         found = _merge_alternatives(tokens, found)
     if tnm := _find_tnm(tokens):
@@ -251,8 +252,13 @@ def _spread(
 
 
 def _sites_after_name(tokens: Tokens, at: int) -> list[StageMention]:
-    """`metastatic colon cancer to the liver`: the disease's name comes between."""
+    """`metastatic colon cancer to the liver`: the disease's name comes between.
+
+    In `metastatic melanoma in two nodes`, the word itself stands only for the nodes.
+    """
     name = [*takewhile(str.isalpha, tokens.words[at : at + _MOST_WORDS_IN_NAME])]
+    if {"node", "nodes"} & {*name} and "in" in name and not {"and", "with"} & {*name}:
+        return [StageMention(Stage("site", ("node",)), **place(tokens, at - 1, at))]
     if "to" not in name or not meanings("name break").keys().isdisjoint(name[: name.index("to")]):
         return []
     link = at + name.index("to")

@@ -64,9 +64,7 @@ def read_unit(tokens: Tokens, at: int, number: float = 1) -> tuple[str, int]:
         unit, least, most = _TEMPERATURES[word]
         return (unit, at + 1) if least <= number <= most else ("", at)
     if word in meanings("limit word") and (limit := read_limit(words, at)):
-        # In `ALT 160 ULN 40`, the limit is stated, not multiplied.
-        stated = limit[1] == at + 1 and number > 20 and word_at(words, at + 1)[:1].isdecimal()
-        return ("", at) if stated else limit
+        return limit
     if word == "d" and tokens.written[at] == "D" and not word_at(words, at + 1).isalpha():
         return "D", at + 1
     if word in _ALSO_NAMES and not tokens.written[at].islower():
@@ -92,6 +90,8 @@ def read_limit(words: list[str], at: int) -> tuple[str, int] | None:
     for index in range(at, min(at + _MOST_WORDS_IN_LIMIT, len(words))):
         role = roles.get(words[index])
         if role is None or (unit and role in ("times", "above")):
+            break
+        if role == "above" and "times" not in seen:
             break
         seen.add(role)
         if role in ("xULN", "xLLN"):
