@@ -34,6 +34,9 @@ from trialsieve.patients.record import Record
         ("Insulin-naive.", "insulin", "never"),
         ("No cancer treatment so far, including radiotherapy.", "radiotherapy", "never"),
         ("We talked about pembrolizumab as a future option.", "pembrolizumab", "mentioned"),
+        ("Switched from warfarin to apixaban in May.", "apixaban", "current"),
+        ("Pacemaker in 2019.", "pacemaker", "current"),
+        ("No ankle surgery.", "surgery", "mentioned"),
         ("Declined chemotherapy.", "chemotherapy", "mentioned"),
         ("Her mother takes warfarin.", "warfarin", "mentioned"),
     ],
@@ -60,6 +63,8 @@ def test_a_treatment_is_current_prior_planned_or_never(text, name, use):
             "2026-11-19",
         ),
         ("Colectomy for colon cancer in 2019.", "colectomy", "2019", "2019"),
+        ("COPD with two flares in 2026.", "COPD", None, None),
+        ("He has gout. The diagnosis was made in 2020.", "gout", "2020", None),
         ("In 2019 he had a stroke.", "stroke", "2019", None),
         ("Diabetes, hypertension, stroke in 2019.", "diabetes", None, None),
         ("Date: 2026-03-01\nStroke yesterday.", "stroke", "2026-02-28", None),
@@ -131,6 +136,7 @@ def test_a_section_or_a_forms_answer_governs_only_its_own_lines(text):
         ("Has been off EtOH for a year.", "alcohol", "prior"),
         ("Woman, 14 weeks pregnant.", "pregnancy", "current"),
         ("Pregnancy test negative.", "pregnancy", "not_now"),
+        ("Not pregnant, not nursing.", "breastfeeding", "not_now"),
         ("Premenopausal woman.", "menopause", "not_now"),
     ],
 )
@@ -192,6 +198,14 @@ def test_lines_of_therapy_are_stated_or_counted(text, low, high):
 )
 def test_the_latest_own_value_counts(text):
     assert note(text).latest("hemoglobin").amount.value == 7.4
+
+
+def test_denying_a_diseases_treatment_does_not_deny_the_disease():
+    assert not any(fact.context.negated for fact in note("Gout. No gout medication.").conditions)
+
+
+def test_an_allergen_that_the_vocabulary_lacks_is_kept():
+    assert [fact.name for fact in note("Allergies: sticky tape").allergies] == ["sticky tape"]
 
 
 def test_a_search_sees_only_what_is_true_of_the_patient():

@@ -60,8 +60,7 @@ def reconciled(
             denied
             and fact.concept in broader
             and fact.concept not in affirmed
-            and not fact.activity
-            and not fact.severity
+            and not (fact.activity or fact.severity or fact.began)
         ):
             closed.append(
                 Blanket(

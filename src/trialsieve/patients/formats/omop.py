@@ -50,8 +50,10 @@ _OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 _CONDITION_STATES = {"32899": State.SUSPECTED, "4033240": State.SUSPECTED, "32906": State.RESOLVED}
 _PART = re.compile(r"(?:part|data)?_?\d.*")
 _ALLERGY = re.compile(r"(?i)allerg")
-_ICD_10 = re.compile(r"[A-Z]\d\d(?:\.?\w{1,4})?")
-_LOINC = re.compile(r"\d{1,6}-\d")
+_SOURCE_CODES = {
+    EntryKind.CONDITION: ("ICD-10", re.compile(r"[A-Z]\d\d(?:\.?\w{1,4})?")),
+    EntryKind.OBSERVATION: ("LOINC", re.compile(r"\d{1,6}-\d")),
+}
 
 
 def table_name(source: Source) -> str:
@@ -227,40 +229,34 @@ class _Database:
         began = _day(row, events.start) or _day(row, f"{events.start}time")
         if events.kind is EntryKind.NOTE:
             return Entry(row["note_text"], row.place, recorded=began)
-        ids = (
-            _id(row, f"{events.prefix}_concept_id"),
-            _id(row, f"{events.prefix}_source_concept_id"),
-        )
-        known = [self.concepts[id] for id in dict.fromkeys(ids) if id in self.concepts]
-        label, codes = known[0][0] if known else "", tuple(code for _, code in known)
-        written = row[f"{events.prefix}_source_value"]
-        if (
-            system := "ICD-10"
-            if _ICD_10.fullmatch(written) and events.kind is EntryKind.CONDITION
-            else "LOINC"
-            if _LOINC.fullmatch(written)
-            else ""
-        ):
-            codes = tuple(dict.fromkeys((*codes, Code(system, written))))
+        label, codes = self._named(row, events)
         entry = Entry(
-            label or ("" if system else written),
-            row.place,
-            events.kind,
-            codes,
-            began=began,
-            ended=_day(row, events.end),
+            label, row.place, events.kind, codes, began=began, ended=_day(row, events.end)
         )
         if events.kind is EntryKind.OBSERVATION:
             return self._result(row, entry)
         if events.kind is EntryKind.CONDITION:
             status = _id(row, "condition_status_concept_id")
-            state = _CONDITION_STATES.get(status, State.UNSTATED)
-            return replace(entry, state=state)
+            return replace(entry, state=_CONDITION_STATES.get(status, State.UNSTATED))
         if events.prefix == "procedure":
             return replace(entry, ended=entry.ended or began)
         return replace(
             entry, detail=row["sig"], state=State.UNSTATED if entry.ended else State.ACTIVE
         )
+
+    def _named(self, row: Row, events: _Events) -> tuple[str, tuple[Code, ...]]:
+        """By its concepts. The source value adds a code, or stands in for a missing name."""
+        ids = (
+            _id(row, f"{events.prefix}_{column}") for column in ("concept_id", "source_concept_id")
+        )
+        known = [self.concepts[id] for id in ids if id in self.concepts]
+        codes = [code for _, code in known]
+        written = row[f"{events.prefix}_source_value"]
+        system, shape = _SOURCE_CODES.get(events.kind, ("", None))
+        if shape and shape.fullmatch(written):
+            codes.append(Code(system, written))
+            written = ""
+        return known[0][0] if known else written, tuple(dict.fromkeys(codes))
 
     def _result(self, row: Row, entry: Entry) -> Entry:
         value = row.number("value_as_number")

@@ -18,6 +18,7 @@ _PRECISION_MEDICINE = {
     "other": "Comorbidities: ",
     "treatment": "Plan: consider ",
 }
+_BARE_GENE = re.compile(r"(?:^|(?<=, ))([A-Z][A-Z\d]+)(?=,|$)")
 _NOT_DIAGNOSED = frozenset(["no", "never", "none", "not yet", "suspected"])
 
 
@@ -45,6 +46,7 @@ def _topic_text(topic: Element, field: str) -> str:
     if template := topic.get("template"):
         return _questionnaire(template, parts)
     if "disease" in parts:
+        parts["gene"] = _BARE_GENE.sub(r"\1 alteration", parts.get("gene", ""))
         stated = ((label, parts.get(tag, "")) for tag, label in _PRECISION_MEDICINE.items())
         return "\n".join(label + value for label, value in stated if value)
     return parts.get(field, "") if parts else _text(topic)

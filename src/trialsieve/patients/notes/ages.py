@@ -32,7 +32,7 @@ _AGE = pattern(rf"""(?<![\w.])(?:
     # 58-year-old, 2 years 3 months old, 41 year man, 58yo, 58 y.o., 6 m/o
       (?P<n1>{_NUMBER}){_GAP}(?:
         (?P<u1>{_UNIT})(?:,?{_GAP}(?:and\s)?(?P<more>\d\d?){_GAP}(?P<more_unit>{_UNIT}))?\.?{_GAP}
-        (?:old|of\sage|(?=(?:{_PERSON}|infant|baby|child|(?-i:[MF]))\b))
+        (?:old|of\sage|(?=(?:,\s)?(?:{_PERSON}|infant|baby|child|(?-i:[MF]))\b))
       | (?:(?P<u2>[ymwd])/o|y\.\s?o\.?|yo|y\so\b)(?=[mf]?\b|\W|$))
     # Age: 58, aged 6 months, Age (years): 58
     | age(?:d|\s?\((?:years|yrs|y)\)|[\s_](?:in[\s_])?years|\s?/\s?(?:sex|gender))?
@@ -51,7 +51,7 @@ _AGE = pattern(rf"""(?<![\w.])(?:
       (?P<decade>[2-9]0|{_TENS.replace("ty", "t")})(?:'?s|ies)\b
     | (?:day\sof\slife|dol)\s?\#?(?P<day>\d\d?)\b
 )""")
-_AGE_AFTER_NAME = re.compile(r"\s{2,60},\s(\d{1,3}),")
+_OPENING_AGE = re.compile(r"[^.:\n\d]{2,60},\s(\d{1,3}),\s(?!\d)")
 _NEWBORN = pattern(r"""(?:^|[.:]\s)
     (?:(?:an?|the|this|term|preterm|premature|full-term|male|female|patient\sis)\s){0,5}
     (newborn|neonate|infant)\b""")
@@ -116,7 +116,7 @@ def find_age(text: str) -> tuple[Found[Age] | None, Stretch | None]:
 
 
 def _ages(text: str) -> Iterator[Found[Age]]:
-    if bare := _AGE_AFTER_NAME.match(text):  # After a name, which is blank by now.
+    if bare := _OPENING_AGE.match(text):  # "Retired teacher, 71, with"
         yield Found(Age.stated(int(bare[1])), *bare.span(1))
     for match in _AGE.finditer(text):
         start, end = match.span()

@@ -13,7 +13,7 @@ from trialsieve.common.knowledge import load_table
 DATA = Path(__file__).parents[1] / "data"
 
 Role = Literal[
-    "activity", "alcohol", "allergy", "answer", "birth", "blanket", "breastfeeding",
+    "activity", "alcohol", "allergy", "answer", "attribute", "birth", "blanket", "breastfeeding",
     "contraception", "death", "drug_use", "earlier", "edge", "ever", "lasting", "lately", "light",
     "line", "manner", "menopause", "naive", "near", "other", "pregnancy", "quality", "quit",
     "response", "scope", "service", "severity", "smoking", "sterility", "system", "then",

@@ -16,6 +16,7 @@ _JOINERS = word_set("/ + & - ( ) and or with plus x × weekly daily cycles concu
 _DOSE_WORDS = word_set("mg g mcg m2 kg auc gy bid tid qd q3w q2w")
 _OBSERVED = word_set(": shows showed showing revealed reveals demonstrated demonstrates")
 _DOSES = word_set("dose infusion injection cycle given taken treatment administered received")
+_PARTING = word_set(", with and but after when")
 _FURTHEST_DATE = 14
 
 
@@ -100,7 +101,7 @@ def _owner(
 ) -> Event | None:
     opens, closes = note.clause(time.first)
     previous = before[-1] if before and before[-1].last > opens else None
-    edge = _edge(note, previous.last if previous else opens, time.first + 1)
+    edge = _edge(note, previous.last if previous else opens, time.first)
     if following and following.first < closes and _leads(note, time, following, previous, edge):
         is_seen = not following.is_treatment and not _OBSERVED.isdisjoint(
             note.words[time.last : following.first]
@@ -114,6 +115,14 @@ def _owner(
             if e.mentions[0].kind is Kind.DRUG and not note.context(e).negated
         )
         return next((drug for drug in drugs if time.first - drug.last < REACH), None)
+    if previous is None and edge and edge.value == "onset":
+        # "The diagnosis was made in May", "symptom onset 3 hours ago": a sentence of its own.
+        near = (
+            e
+            for e in (*reversed(before), following)
+            if e and not e.is_treatment and note.context(e).affirmed
+        )
+        return next((event for event in near if abs(time.first - event.last) < REACH // 2), None)
     if previous is None and edge and before and before[-1].last > note.sentence(time.first)[0]:
         previous = before[-1]
     if previous is None or time.first - previous.last > _FURTHEST_DATE:
@@ -130,7 +139,10 @@ def _is_parted(note: Note, event: Event, time: Time, readings: Sequence[Reading]
     """Something else stands between them, and the date is more likely that thing's."""
     if any(reading.known for reading in starting_in(readings, event.last, time.first)):
         return True
-    return "," in note.words[event.last : time.first - 1] and not event.is_treatment
+    # "COPD with two flares in 2026" does not date the COPD.
+    return not event.is_treatment and not _PARTING.isdisjoint(
+        note.words[event.last : time.first - 1]
+    )
 
 
 def _leads(note: Note, time: Time, event: Event, previous: Event | None, edge: Cue | None) -> bool:
@@ -143,7 +155,11 @@ def _leads(note: Note, time: Time, event: Event, previous: Event | None, edge: C
     if edge and edge.value == "onset" and event.is_treatment:
         return False
     if previous is None:
-        return len(gap) <= (4 if edge else 8) and "," not in gap[1:] and "when" not in gap
+        return (
+            len(gap) <= (4 if edge else 8)
+            and "," not in gap[1:]
+            and {"when", "and"}.isdisjoint(gap)
+        )
     opens_phrase = note.word(time.first - 1) in (",", "and", "then", "but")
     return opens_phrase and len(gap) <= 4 and "," not in gap and not edge
 
@@ -158,7 +174,7 @@ def _date(note: Note, event: Event, time: Time) -> None:
     when = event.when
     opens = note.clause(time.first)[0]
     trails = event.last <= time.first
-    edge = _edge(note, max(opens, event.last) if trails else opens, time.first + 1)
+    edge = _edge(note, max(opens, event.last) if trails else opens, time.first)
     if edge is None and trails:  # "Stopped metformin in May"
         edge = _edge(note, max(opens, event.first - 4), event.first)
     side = edge.value if edge else ""

@@ -67,7 +67,7 @@ def _has_quit(note: Note, cue: Cue) -> bool:
 
 
 def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
-    context = note.context(cue)
+    context = note.contexts[cue.last - 1 if topic is Topic.BREASTFEEDING else cue.first]
     if cue.value != "current":
         return None if context.negated and cue.value == "planned" else Use(cue.value)
     if topic is Topic.PREGNANCY and (context.past or _is_earlier_pregnancy(note, cue)):

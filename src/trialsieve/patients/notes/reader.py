@@ -31,7 +31,7 @@ from trialsieve.patients.notes.lines import read_stated_lines
 from trialsieve.patients.notes.note import Note, Origin, covering
 from trialsieve.patients.notes.passages import read_passages
 from trialsieve.patients.notes.results import read_markers, read_measurements, read_stages
-from trialsieve.patients.notes.treatments import read_treatments
+from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_allergies
 
 _GRADED = word_set("stage class grade to of up , ( i ii iii iv")
 _TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
@@ -59,6 +59,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     facts: list[Fact] = [
         *read_conditions(note, events),
         *read_denied_systems(note),
+        *read_unlisted_allergies(note),
         *read_treatments(note, events, doses, untreated=untreated),
     ]
     facts = [
@@ -103,15 +104,18 @@ def _named(note: Note, readings: list[Reading], markers: list[MarkerMention]) ->
         if reading and mention.last <= reading.last:
             is_graded = note.word(mention.last) in _GRADED or mention.last == reading.last
             return is_graded and not is_treatment
-        return not note.cues.at("service", mention.last) and not _is_in_scope_name(note, mention)
+        return not note.cues.at("service", mention.last) and not _only_modifies(note, mention)
 
     return list(filter(is_meant, note.mentions))
 
 
-def _is_in_scope_name(note: Note, mention: Mention) -> bool:
-    """ "No other cancer drug" says nothing of other cancers."""
+def _only_modifies(note: Note, mention: Mention) -> bool:
+    """ "No other cancer drug" and "no asthma medication" say nothing of the disease."""
     scope = note.cues.at("scope", mention.first)
-    return scope is not None and scope.last > mention.last
+    if scope and scope.last > mention.last:
+        return True
+    is_denied = mention.kind not in _TREATMENTS and note.context(mention).negated
+    return is_denied and note.cues.at("attribute", mention.last) is not None
 
 
 def _without_habit_words(facts: list[Fact], statuses: list[Status]) -> list[Fact]:

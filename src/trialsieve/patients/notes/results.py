@@ -96,7 +96,8 @@ def read_stages(
                 continue
             stage = stage.negated()
         disease = _disease_of(note, mention, diseases)
-        if disease or stage.axis != "grade" or has_tumour:  # Not a grade at school.
+        is_everyday_word = stage.axis == "grade" or stage.values == ("localized",)
+        if disease or has_tumour or not is_everyday_word:
             when = _date_of(note, mention, found, times)
             yield Staging(
                 stage=stage,
@@ -173,8 +174,12 @@ def _date_before(
         if earlier and time.first - earlier[-1].last <= 2 and note.word(time.first - 1) != ",":
             continue  # It is that one's date.
         gap = note.words[time.last : min(span.first, time.last + REACH)]
-        is_own = len(gap) <= 4 and "," not in gap[1:] and note.word(time.first - 1) != "of"
-        if ";" not in gap and (time.first - opens <= 3 or is_own):
+        is_own = len(gap) <= 4 and "," not in gap
+        named = (m for m in note.named[opens : min(time.first, opens + 3)] if m)
+        dates_history = note.cues.within("edge", opens, time.first) or any(
+            m.kind is not Kind.PROCEDURE for m in named
+        )
+        if ";" not in gap and (is_own or (time.first - opens <= 3 and not dates_history)):
             return time
     return None
 

@@ -1,5 +1,6 @@
 """Drugs and procedures: whether they are taken, were, will be or never were; and allergies."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -12,10 +13,12 @@ from trialsieve.clinical.quantities import Quantity
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Allergy, Blanket, Scope, Section, Treatment, Use
 from trialsieve.patients.notes.conditions import follows_other
+from trialsieve.patients.notes.cues import Cue
 from trialsieve.patients.notes.events import Event
 from trialsieve.patients.notes.note import Note, When, starting_in
 from trialsieve.patients.notes.usage import Usage
 
+_LIST_ITEM = re.compile(r"(?m)(?:^|,)[ *•-]{0,4}([A-Za-z]{3,20}(?: [a-z]{3,20})?)(?=,|\.| \(| *$)")
 _CARRIED_MANNERS = frozenset(["adjuvant", "neoadjuvant", "palliative"])
 
 
@@ -110,6 +113,18 @@ def _is_allergy(note: Note, event: Event) -> bool:
             return True
     after = note.cues.at("allergy", event.last + (note.word(event.last) in ("-", "(")))
     return after is not None and after.value == "after"
+
+
+def read_unlisted_allergies(note: Note) -> Iterator[Allergy]:
+    """The items of an allergy list that the vocabulary lacks: "Allergies: shellfish, tape"."""
+    for part in (part for part in note.parts if part.section is Section.ALLERGIES):
+        body = note.tokens.text[part.body : part.end]
+        for item in _LIST_ITEM.finditer(body):
+            first, last = (note.token_at(part.body + offset) for offset in item.span(1))
+            is_answer = note.cues.at("answer", first) or note.cues.at("blanket", first)
+            span = Cue("", first, last)
+            if not (is_answer or any(note.named[first:last])) and note.context(span).affirmed:
+                yield Allergy(concept="", name=item[1], **note.basis(span))
 
 
 def _allergy(note: Note, mention: Mention) -> Allergy:

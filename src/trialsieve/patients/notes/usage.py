@@ -2,12 +2,13 @@
 
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.patients.facts import Response, Section, Use
-from trialsieve.patients.notes.cues import Cue
+from trialsieve.patients.notes.cues import Cue, word_set
 from trialsieve.patients.notes.events import Event, is_anticancer
-from trialsieve.patients.notes.note import Note, is_a
+from trialsieve.patients.notes.note import Note, concept_named, is_a
 
 _TIME_WORDS = frozenset({"day", "week", "month", "year"})
 _NEGATORS = frozenset({"no", "not", "never", "without", "none", "denies"})
+_PLAIN = word_set("or and nor any a of for to")
 _RESULT_WORDS = ("neg", "-ve", "absent", "unremarkable", "nonreactive")
 
 
@@ -49,7 +50,7 @@ class Usage:
 
     def _denied(self) -> Use:
         note, event = self.note, self.event
-        if "mentioned" in (self.said, self.then):
+        if "mentioned" in (self.said, self.then) or self._is_narrowed():
             return Use.MENTIONED
         # From the negator that governs it to the next one.
         negators = [i for i in range(self.opens, self.closes) if note.words[i] in _NEGATORS]
@@ -79,6 +80,17 @@ class Usage:
             else Use.NOT_NOW
         )
 
+    def _is_narrowed(self) -> bool:
+        """ "No foot surgery" does not deny all surgery."""
+        note, first = self.note, self.event.first
+        if first == self.opens or self.event.mentions[0].concept != concept_named("surgery"):
+            return False
+        before = note.words[first - 1]
+        is_cue = any(
+            note.cues.within(role, first - 1, first) for role in ("ever", "lately", "other", "use")
+        )
+        return before.isalpha() and not is_cue and before not in _NEGATORS | _PLAIN
+
     def _as_stated(self) -> Use | None:
         when, anchor = self.event.when, self.note.origin.anchor
         said, then = self.said, self.then
@@ -97,10 +109,19 @@ class Usage:
         if self.response is Response.FAILED and self.against_cancer:
             return Use.PRIOR
         if said in ("current", "kept") and (then == "last" or not ran_its_course):
-            return Use.CURRENT if self.lasts or said == "kept" else Use.PRIOR
-        if then == "current" or (when.ongoing and self.lasts and said != "prior"):
+            return (
+                Use.CURRENT if self.lasts or (said == "kept" and self.against_cancer) else Use.PRIOR
+            )
+        if (then == "current" or (when.ongoing and said != "prior")) and (
+            self.lasts or self.against_cancer
+        ):
             return Use.CURRENT
-        if said == "started" and self.lasts and not (self.response or ran_its_course):
+        is_fitted = self.lasts and not (self.is_drug or said) and has_ended  # "Pacemaker in 2019"
+        if (
+            (is_fitted or said == "started")
+            and self.lasts
+            and not (self.response or ran_its_course)
+        ):
             return Use.CURRENT
         return (
             Use.PRIOR if said == "prior" or then == "last" or has_ended or self.response else None
@@ -149,7 +170,9 @@ class Usage:
         while cues and not self._reaches(cues[-1]):
             cues.pop()
         if not cues:
-            return ""
+            earlier = note.words[max(self.opens, first - 10) : first]
+            is_switch = earlier[-1:] == ["to"] and not {"switched", "changed"}.isdisjoint(earlier)
+            return "started" if is_switch else ""
         # In "plan to start on", "declined to take" and "stopped taking", the outer cue decides.
         inner = cues.pop()
         for outer in reversed(cues):
