@@ -43,7 +43,7 @@ def check(marked):
         "Neither [diabetes:negated] nor [hypertension:negated].",
         "[Stroke:negated] was ruled out.",
         "[Chemotherapy:negated]-naive [NSCLC].",
-        "Non-[smoker:negated] with [COPD].",
+        "[Non-smoker:negated] with [COPD].",
         "[HIV:negated], [hepatitis B:negated] and [hepatitis C:negated] are negative.",
         "[Hepatitis B:negated] and [C:negated] negative.",
         "[HIV:negated]/[HBV:negated]/[HCV:negated] negative.",
@@ -51,6 +51,8 @@ def check(marked):
         "CT was negative for [pulmonary embolism:negated] but showed [pneumonia].",
         "No [migraine with aura:negated], [epilepsy:negated] or [stroke:negated].",
         "Denies any history of\n[HIV:negated] or [tuberculosis:negated].",
+        "He denied ever having had a [myocardial infarction:negated].",
+        "A [nonsmoker:negated], with [gout].",
         "No personal or family history of [cancer:negated].",
     ],
 )
@@ -78,6 +80,10 @@ def test_a_denial_covers_its_whole_list(marked):
         "MRI showed no [metastases:negated], and [CT] shows [ascites].",
         "[Lung cancer] with no [brain metastases:negated], on [osimertinib], with [diabetes].",
         "No [fever:negated]\n[cough] for 3 days\n[rash]",
+        "[CVA] w/o residual deficits, [HTN], [HLD].",
+        "A man with no [alcohol use:negated] and [lung cancer].",
+        "No past medical history presents with [chest pain].",
+        "No [pneumothorax:negated], small [pleural effusion].",
         "Gram-negative [sepsis].",
     ],
 )
@@ -137,6 +143,9 @@ def test_a_relative_is_another_person_and_an_informant_is_not(marked):
         "[Metformin:ended] was stopped and [insulin] started.",
         "[Warfarin:ended] stopped in 2024. [Aspirin:ended] discontinued 2 weeks ago.",
         "History of [asthma:past], now with [dyspnea].",
+        "[Warfarin:ended] held for surgery. Off [steroids:ended] since June.",
+        "We discussed her [diabetes]. She should continue [metformin].",
+        "She is evaluated for [fatigue].",
         "A 3-day history of [fever] and [cough].",
     ],
 )

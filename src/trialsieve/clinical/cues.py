@@ -23,6 +23,7 @@ class Role(StrEnum):
     BACKWARD = "backward"
     EITHER = "either"
     TRAILING = "trailing"
+    ITSELF = "itself"
     RELATIVE = "relative"
     PSEUDO = "pseudo"
     TURN = "turn"

@@ -46,6 +46,8 @@ class Sentence:
         for at, cue in enumerate(units):
             if cue.rule is None or not cue.rule.flags:
                 continue
+            if cue.role is Role.ITSELF:
+                yield Scope(cue, cue.rule, cue.first, cue.last)
             forward, backward = self._sides(at, cue.rule)
             if forward and (end := self._forward(at, cue.rule)) > at + 1:
                 yield Scope(cue, cue.rule, cue.last, units[end - 1].last)
@@ -153,9 +155,13 @@ class Sentence:
         if unit.word != "and":
             denies = unit.rule is not None and "negated" in unit.rule.flags
             return unit.role in _STATEMENT or (denies and unit.word in ("no", "denies", "without"))
-        if rule.reach is not None or self.units[cue].word == "without":
+        if rule.reach is not None or self._is_aside(cue):
             return True
         return self._unit(at + 1).role is Role.AFFIRMING or self._unit(at + 2).role is Role.VERB
+
+    def _is_aside(self, cue: int) -> bool:
+        """In "stroke without deficits, asthma and gout" the denial has one item."""
+        return self.units[cue].word in ("without", "w") or self._unit(cue - 1).word == "with"
 
     def _list_goes_on(self, cue: int, comma: int, rule: Rule) -> bool:
         """True for "no fever, chills or rash", and false for "no fever, rash on both arms"."""
@@ -168,6 +174,8 @@ class Sentence:
                 break
         if "negated" not in rule.flags:
             return "past" in rule.flags or self.units[cue].word in ("if", "risks", "differential")
+        if self._is_aside(cue):
+            return False
         for unit in self._after(comma, 12):
             if unit.word == "," or unit.role is Role.TURN:
                 break
