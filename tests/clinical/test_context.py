@@ -53,6 +53,9 @@ def check(marked):
         "Denies any history of\n[HIV:negated] or [tuberculosis:negated].",
         "He denied ever having had a [myocardial infarction:negated].",
         "A [nonsmoker:negated], with [gout].",
+        "[HIV:negated] and [hepatitis:negated] screens negative.",
+        "[Influenza:negated], adenovirus, [TB:negated] and [HIV:negated] tests negative.",
+        "[Biologic:negated]-naive.",
         "No personal or family history of [cancer:negated].",
     ],
 )
@@ -121,6 +124,7 @@ def test_the_answer_on_a_form_governs_its_label(marked):
         "Father: [MI:other_person], [diabetes:other_person]\n[Asthma] since 2010",
         "Her mother reports that she has [asthma] and no [fever:negated].",
         "Brought in by his mother with [fever] and [vomiting].",
+        "A nurse who looks after people with [schizophrenia:other_person].",
         "Lives with his wife, has [COPD].",
         "A 35-year-old mother of two with [breast cancer].",
     ],
