@@ -4,6 +4,8 @@ import tarfile
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from trialsieve.common import files
 from trialsieve.common.errors import InputError
@@ -17,6 +19,11 @@ NOTE = "Temp 38.5°C, creatinine 80 µmol/L.\nNo cough."
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_is_the_same_however_it_was_saved(encoding, newline):
     assert decode_text(NOTE.replace("\n", newline).encode(encoding), "note") == NOTE
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"], max_codepoint=0x2300)))
+def test_any_utf_8_text_is_read_as_it_is(text):
+    assert decode_text(text.encode(), "note") == text
 
 
 def test_binary_data_is_not_taken_for_text():

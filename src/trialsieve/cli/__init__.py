@@ -1,5 +1,6 @@
 """The command line. Commands import the library when they run, so that `--help` is fast."""
 
+import io
 import os
 import sys
 
@@ -41,6 +42,8 @@ for module in (evaluate, benchmark, shortlist, train, literature):
 def main() -> None:
     # The matrices are small, and idle BLAS threads slow both start-up and worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results hold ° and ≥, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="trialsieve")
     except TrialsieveError as error:

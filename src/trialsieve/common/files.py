@@ -83,12 +83,14 @@ def decode_text(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     # Left to choose among all code pages, it garbles ° and µ.
-    best = from_bytes(
+    readings = from_bytes(
         content,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
+        threshold=float("inf"),
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Valid UTF-8 is no accident, though a short text may look tidier in Windows-1252.
+    best = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
     if best is None or "\0" in (text := str(best)):
         raise InputError(name, "is not text in UTF-8, UTF-16 or Windows-1252")
     return text.replace("\r\n", "\n").replace("\r", "\n")
