@@ -8,9 +8,12 @@ import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to
 from trialsieve.cli.options import AsOf, IndexFolder, Output
+from trialsieve.cli.patient import OnePatient, with_warnings
+from trialsieve.cli.reader import with_reader
 from trialsieve.common.errors import InputError
 
 if TYPE_CHECKING:
+    from trialsieve.matching.reader.api import SecondReader
     from trialsieve.trials.model import Trial
 
 app = typer.Typer()
@@ -42,13 +45,16 @@ def find_trial(name: str, index: Path | None) -> "Trial":
 
 
 @app.command()
+@with_reader
 def check(
     patient_file: Annotated[Path, typer.Argument(metavar="PATIENT", help="A note or a record.")],
     trial_name: TrialName,
     index: IndexFolder = None,
     as_of: AsOf = None,
+    one_patient: OnePatient = False,
     chosen: ChosenFormat = Format.TABLE,
     output: Output = None,
+    reader: "SecondReader | None" = None,
 ) -> None:
     """Check a patient against each criterion of one trial."""
     from trialsieve.eligibility import screening
@@ -57,17 +63,22 @@ def check(
 
     found = find_trial(trial_name, index)
     errors = ErrorTally()
-    patients = list(read_patients([patient_file], as_of=as_of, on_error=errors))
+    read = read_patients([patient_file], as_of=as_of, on_error=errors, one_patient=one_patient)
+    patients = list(with_warnings(read))
     if not patients and not errors.count:
         raise InputError(str(patient_file), "holds no patient")
-    checks = [(patient, screening.check(patient, found)) for patient in patients]
+    checks, read = [], {}
+    for patient in patients:
+        if reader:
+            (reading,), read[patient.id] = reader.check(patient, [found])
+        checks.append((patient, reading.assessment if reader else screening.check(patient, found)))
     if checks:
         with output_to(output) as stream:
             if chosen is Format.JSON:
-                write_checks_json(found, checks, stream)
+                write_checks_json(found, checks, stream, read)
             else:
                 for patient, assessment in checks:
-                    print_check(console(stream), patient, found, assessment)
+                    print_check(console(stream), patient, found, assessment, read.get(patient.id))
     errors.exit_if_any()
 
 

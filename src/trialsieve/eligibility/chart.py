@@ -35,15 +35,17 @@ class Shelf(Generic[Coded]):
             for kind in lineage(fact.concept):
                 self.kinds[kind].append(fact)
 
+        self._named = frozenset(self.exactly)
+
     def under(self, concept: str) -> list[Coded]:
         return self.kinds.get(concept, [])
 
     def over(self, concept: str) -> list[Coded]:
-        wider = lineage(concept).intersection(self.exactly)
+        wider = self._named & lineage(concept)
         return [fact for kind in sorted(wider) for fact in self.exactly[kind]]
 
     def touches(self, concept: str) -> bool:
-        return concept in self.kinds or not lineage(concept).isdisjoint(self.exactly)
+        return concept in self.kinds or not self._named.isdisjoint(lineage(concept))
 
 
 class Chart:
@@ -74,6 +76,8 @@ class Chart:
             and fact.use is not Use.PLANNED
             and is_kind_of(fact.concept, "cancer_therapy")
         ]
+        self.spoken_kinds = {*self.conditions.kinds, *self.implied.kinds}
+        self.spoken_concepts = frozenset({*self.conditions.exactly, *self.denied.exactly})
         self.seats: dict[str, dict[int, Condition]] = defaultdict(dict)
         for fact in self.conditions.facts:
             for group, seat in seats_of(fact.concept):
@@ -83,8 +87,13 @@ class Chart:
     def wording(self) -> Wording:
         return Wording(self.patient)
 
+    def has_blanket(self, scope_ending: str) -> bool:
+        return any(fact.scope.endswith(scope_ending) for fact in self.patient.blankets)
+
     def blanket(self, scope: Scope, concept: str = "") -> Blanket | None:
         """A statement that there is nothing more of this scope, which covers the concept."""
+        if not self.patient.blankets:
+            return None
         covering = (
             fact
             for fact in self.patient.blankets

@@ -1,7 +1,8 @@
 """A clause is a list of phrases. This joins them, and settles what each qualifier reaches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
 from trialsieve.clinical.times import Window
@@ -41,8 +42,7 @@ _LISTED_BY_AND = frozenset({"condition", "treatment", "status", "word"})
 _VALUES = (Measured, HasMarker, HasStage, AgeIs)
 
 
-@dataclass(slots=True)
-class _Term:
+class _Term(Struct):
     joiner: str
     kind: str
     rule: Rule
@@ -443,11 +443,14 @@ def _with_complements(terms: list[_Term], wanted: bool) -> list[_Term]:
 
 def _resolve_commas(terms: list[_Term], wanted: bool) -> None:
     closing = ""
+    is_disease_list = terms[-1].kind == "condition" and any(
+        t.joiner == "," and t.kind == "condition" for t in terms[1:-1]
+    )
     for before, term in zip(terms[-2::-1], terms[:0:-1], strict=True):
         alike = term.kind == before.kind or "word" in (term.kind, before.kind)
-        if (term.joiner == "and" and alike and term.kind in _LISTED_BY_AND and not wanted) or (
-            term.joiner == "and" and len(terms) > 2 and {t.kind for t in terms} == {"condition"}
-        ):
+        is_listed = is_disease_list if wanted else alike and term.kind in _LISTED_BY_AND
+        is_per_sex = "sex" in term.roles & before.roles and term.kind != "sex"
+        if is_per_sex or (term.joiner == "and" and is_listed):
             term.joiner = "or"
         if term.joiner != ",":
             closing = term.joiner

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.mentions import find_mentions
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind
-from trialsieve.eligibility.examiner import subject_of
-from trialsieve.eligibility.logic import Logic, Scope, when_silent
+from trialsieve.eligibility.examiner import SUBJECT_OF
+from trialsieve.eligibility.logic import NO_SCOPE, Logic, Scope, when_silent
 from trialsieve.eligibility.outline import Entry, Item, outline
 from trialsieve.eligibility.results import Side
 from trialsieve.eligibility.statements import item_rule
@@ -30,33 +30,34 @@ from trialsieve.eligibility.tree import (
 )
 from trialsieve.trials.model import DAYS_IN, Trial
 
-VERSION = "1"
+VERSION = "2"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
 
-EXCLUDES, SCOPED, SOMEONE_ELSES = 1, 2, 4
-"""Flags. The answer to a scoped rule depends on which diseases are under study."""
-
 
 class Criterion(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    flags: int
+    wanted: bool
+    """True for an inclusion, whose rule must hold; an exclusion's must not."""
     silent: int
     """The rule's level for a record that speaks of none of its subjects."""
     subjects: tuple[str, ...]
-    rule: Raw
+    rule: bytes
+    scoped: bool = False
+    """Its answer depends on which diseases are under study."""
     cohorts: tuple[str, ...] = ()
+    about_someone_else: bool = False
 
 
 class Compiled(Struct, frozen=True, array_like=True, gc=False):
-    """Without the texts, which `entries_of` gives again in the same order."""
+    """Without the texts, which `criteria_texts` gives again in the same order."""
 
     criteria: list[Criterion]
     studied: dict[str, tuple[str, ...]]
     """The diseases under study: of the whole trial under "", and of each cohort."""
 
     def scope(self, criterion: Criterion) -> Scope:
-        return Scope(self.studied.get(criterion.cohorts[0] if criterion.cohorts else "", ()))
+        return Scope(self.studied[criterion.cohorts[0] if criterion.cohorts else ""], ())
 
 
 class Profile(Struct, frozen=True):
@@ -106,7 +107,7 @@ def compile_with_profile(trial: Trial) -> tuple[bytes, Profile]:
     for entry, line in zip(entries, lines, strict=True):
         criterion = line.criterion
         if entry.about_someone_else:
-            criterion = msgspec.structs.replace(criterion, flags=criterion.flags | SOMEONE_ELSES)
+            criterion = msgspec.structs.replace(criterion, about_someone_else=True)
         elif entry.cohorts:
             criterion = msgspec.structs.replace(criterion, cohorts=entry.cohorts)
         criteria.append(criterion)
@@ -165,29 +166,27 @@ def _line(entry: Entry, names_disease: bool) -> _Line:
 
 
 def _compile_rule(rule: Rule, wanted: bool) -> _Line:
-    subjects, required, markers, barred = {}, [], [], []
-    kinds, sex = set(), ""
+    subjects: dict[str, None] = {}
+    required, markers, barred = [], [], []
+    scoped, sex = False, ""
     for leaf, helps in leaves(rule, wanted):
-        subjects[subject_of(leaf)] = None
-        kinds.add(type(leaf))
-        if isinstance(leaf, HasCondition) and leaf.concept and not leaf.in_family:
-            (required if helps and wanted else barred if not helps else []).append(leaf.concept)
-        elif isinstance(leaf, HasMarker) and helps and wanted and leaf.marker.state != "negative":
+        subjects[SUBJECT_OF[type(leaf)](leaf)] = None
+        is_asked = helps and wanted
+        if type(leaf) is HasCondition:
+            scoped = True
+            if leaf.concept and not leaf.in_family and (is_asked or not helps):
+                (required if is_asked else barred).append(leaf.concept)
+        elif type(leaf) is HasStage:
+            scoped = True
+        elif is_asked and type(leaf) is HasMarker and leaf.marker.state != "negative":
             markers.append(leaf.marker.gene)
-        elif isinstance(leaf, SexIs) and helps and wanted:
+        elif is_asked and type(leaf) is SexIs:
             sex = leaf.sex
     subjects.pop("", None)
-    flags = (not wanted) * EXCLUDES | bool(kinds & {HasCondition, HasStage}) * SCOPED
-    silent = _SILENCE.level(rule, wanted, Scope())
-    criterion = Criterion(flags, silent, tuple(subjects), Raw(_encode(rule)))
-    return _Line(
-        criterion,
-        tuple(required),
-        tuple(markers),
-        tuple(barred),
-        sex,
-        rule if isinstance(rule, AgeIs) else None,
-    )
+    silent = _SILENCE.level(rule, wanted, NO_SCOPE)
+    criterion = Criterion(wanted, silent, tuple(subjects), _encode(rule), scoped)
+    ages = rule if type(rule) is AgeIs else None
+    return _Line(criterion, tuple(required), tuple(markers), tuple(barred), sex, ages)
 
 
 def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[_Line]:

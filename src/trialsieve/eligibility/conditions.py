@@ -55,9 +55,9 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
-    if not concept or chart.conditions.touches(concept) or chart.denied.touches(concept):
+    if not concept or concept in chart.spoken_kinds:
         return True
-    if concept in chart.implied.kinds or chart.family.touches(concept):
+    if not chart.spoken_concepts.isdisjoint(lineage(concept)):
         return True
     has_rival = bool(chart.seats) and any(group in chart.seats for group, _ in seats_of(concept))
     return has_rival or chart.blanket(facts.Scope.CONDITIONS, concept) is not None
@@ -252,7 +252,7 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
         working = (
             f"The record gives {near[0].name}, but not whether it is {vocabulary().name(concept)}"
         )
-        return Finding(UNKNOWN, (near[0].evidence,), working)
+        return Finding(UNKNOWN, (near[0].evidence,), working, only_wider=True)
     blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
     named = blanket and blanket.concept and not chart.conditions.under(blanket.concept)
     # "Healthy" is said of people with one known disease, too.

@@ -1,67 +1,90 @@
 """Answers each leaf for one patient, once: the same test recurs in thousands of trials."""
 
-from trialsieve.eligibility import conditions, person, treatments, values
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from trialsieve.eligibility import conditions, person, treatments, tree, values
 from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Finding, Scope, when_silent
-from trialsieve.eligibility.tree import (
-    Adequate,
-    AgeIs,
-    Formality,
-    HadLines,
-    HasAllergy,
-    HasCondition,
-    HasLabel,
-    HasMarker,
-    HasStage,
-    HasStatus,
-    HasTreatment,
-    Healthy,
-    Leaf,
-    Measurable,
-    Measured,
-    SexIs,
-    Unread,
-)
-from trialsieve.eligibility.wording import stem
+from trialsieve.eligibility.tree import Leaf
+from trialsieve.eligibility.wording import key_stems
 from trialsieve.patients.model import Patient
 
-_ALWAYS = "*"
-_NO_SCOPE = Scope()
+
+@lru_cache(maxsize=2**15)
+def _words_subject(words: tuple[str, ...]) -> str:
+    return "w" + " ".join(key_stems(words))
 
 
-def subject_of(leaf: Leaf) -> str:
-    """What the record must speak of for the leaf to be anything but `when_silent`."""
-    match leaf:
-        case HasCondition():
-            return f"c{leaf.concept}"
-        case HasTreatment():
-            return f"t{leaf.concept}"
-        case Unread():
-            return f"w{stem(max(leaf.unread, key=len))}"
-        case Measured():
-            return f"m{leaf.measure}"
-        case Formality():
-            return ""
-        case HasStage():
-            return "s"
-    return _ALWAYS
+# A subject is what the record must speak of for a leaf to be anything but `when_silent`.
+# Its first letter picks the test in `_SPEAKS`.
+SUBJECT_OF: dict[type, Callable[[Any], str]] = {
+    tree.HasCondition: lambda leaf: f"{'f' if leaf.in_family else 'c'}{leaf.concept}",
+    tree.HasTreatment: lambda leaf: f"t{leaf.concept}",
+    tree.Unread: lambda leaf: _words_subject(leaf.unread),
+    tree.Measured: lambda leaf: f"m{leaf.measure}",
+    tree.Adequate: lambda leaf: "m" + " ".join(leaf.measures),
+    tree.HasMarker: lambda leaf: f"g{leaf.condition}",
+    tree.HasStatus: lambda leaf: f"u{leaf.topic}",
+    tree.HasStage: lambda _: "s",
+    tree.HasAllergy: lambda _: "a",
+    tree.HadLines: lambda _: "n",
+    tree.HasLabel: lambda leaf: f"l{leaf.label}",
+    tree.Measurable: lambda _: "z",
+    tree.Formality: lambda _: "",
+    tree.AgeIs: lambda _: "*",
+    tree.SexIs: lambda _: "*",
+    tree.Healthy: lambda _: "*",
+}
+_SPEAKS: dict[str, Callable[[Chart, str], object]] = {
+    "c": conditions.speaks_of,
+    "f": lambda chart, concept: chart.family.touches(concept),
+    "t": treatments.speaks_of,
+    "w": lambda chart, stems: all(map(chart.wording.places.__contains__, stems.split())),
+    "m": lambda chart, keys: any(values.speaks_of(chart, key) for key in (keys, *keys.split())),
+    "g": lambda chart, concept: (
+        chart.patient.markers or (concept and conditions.speaks_of(chart, concept))
+    ),
+    "u": person.speaks_of,
+    "s": lambda chart, _: chart.patient.stages,
+    "a": lambda chart, _: chart.patient.allergies or chart.has_blanket("allergies"),
+    "n": lambda chart, _: chart.patient.therapy_lines or chart.has_blanket("treatment"),
+    "l": lambda chart, label: any(
+        f[0].group == labels()[label].group for f in chart.wording.labels
+    ),
+    "z": lambda chart, _: values.find_measurable(chart).evidence,
+    "*": lambda _chart, _: True,
+}
+_EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
+    tree.HasCondition: conditions.find_condition,
+    tree.HasTreatment: treatments.find_treatment,
+    tree.HasStage: values.find_stage,
+    tree.Unread: lambda chart, leaf, wanted, _: _find_words(chart, leaf, wanted),
+    tree.HasMarker: lambda chart, leaf, wanted, _: values.find_marker(chart, leaf, wanted),
+    tree.HasLabel: lambda chart, leaf, wanted, _: values.find_label(chart, leaf, wanted),
+    tree.HasStatus: lambda chart, leaf, wanted, _: person.find_status(chart, leaf, wanted),
+    tree.HasAllergy: lambda chart, leaf, wanted, _: treatments.find_allergy(chart, leaf, wanted),
+    tree.HadLines: lambda chart, leaf, wanted, _: treatments.find_lines(chart, leaf, wanted),
+    tree.Measured: lambda chart, leaf, *_: values.find_measure(chart, leaf),
+    tree.Adequate: lambda chart, leaf, *_: values.find_adequate(chart, leaf),
+    tree.Measurable: lambda chart, *_: values.find_measurable(chart),
+    tree.AgeIs: lambda chart, leaf, *_: person.find_age(chart.patient, leaf),
+    tree.SexIs: lambda chart, leaf, *_: person.find_sex(chart.patient, leaf),
+    tree.Healthy: lambda chart, *_: person.find_healthy(chart),
+}
 
 
 class Spoken(dict[str, bool]):
     """By subject, whether the record speaks of it."""
 
     def __init__(self, chart: Chart) -> None:
-        super().__init__({"": False, _ALWAYS: True, "s": bool(chart.patient.stages)})
+        super().__init__({"": False})
         self._chart = chart
 
     def __missing__(self, subject: str) -> bool:
-        kind, name = subject[0], subject[1:]
-        if kind == "w":
-            spoken = name in self._chart.wording.places
-        else:
-            module = conditions if kind == "c" else treatments if kind == "t" else values
-            spoken = module.speaks_of(self._chart, name)
-        self[subject] = spoken
+        spoken = self[subject] = bool(_SPEAKS[subject[0]](self._chart, subject[1:]))
         return spoken
 
 
@@ -69,61 +92,34 @@ class Examiner:
     def __init__(self, patient: Patient) -> None:
         self.chart = Chart(patient)
         self.spoken = Spoken(self.chart)
-        self._findings: dict[tuple[Leaf, bool, Scope], Finding] = {}
+        self.evidenced: list[tuple[Leaf, bool, Finding]] = []
+        """The answers given with evidence, since the caller last cleared this."""
+        self._findings: dict[tuple[Leaf, bool, Scope | None], Finding] = {}
 
-    def __call__(self, leaf: Leaf, wanted: bool, scope: Scope) -> Finding:
-        if not self.spoken[subject_of(leaf)]:
+    def ask(self, leaf: Leaf, wanted: bool, scope: Scope) -> Finding:
+        kind = type(leaf)
+        if not self.spoken[SUBJECT_OF[kind](leaf)]:
             return when_silent(leaf, wanted)
-        scoped = type(leaf) in (HasCondition, HasTreatment, HasStage)
-        key = leaf, wanted, scope if scoped else _NO_SCOPE
+        is_scoped = kind is tree.HasCondition or kind is tree.HasStage or scope.excepted
+        key = leaf, wanted, scope if is_scoped else None
         finding = self._findings.get(key)
         if finding is None:
-            finding = self._examine(leaf, wanted, scope)
+            finding = _EXAMINE[kind](self.chart, leaf, wanted, scope)
             if not finding.evidence and finding.level in (NO, YES):
                 finding = Finding(UNKNOWN)  # Nothing is settled without a quote to show for it.
             self._findings[key] = finding
+        if finding.evidence:
+            self.evidenced.append((leaf, wanted, finding))
         return finding
 
-    def _examine(self, leaf: Leaf, wanted: bool, scope: Scope) -> Finding:
-        chart = self.chart
-        match leaf:
-            case HasCondition():
-                return conditions.find_condition(chart, leaf, wanted, scope)
-            case HasTreatment():
-                return treatments.find_treatment(chart, leaf, wanted, scope)
-            case AgeIs():
-                return person.find_age(chart.patient, leaf)
-            case SexIs():
-                return person.find_sex(chart.patient, leaf)
-            case HasStatus():
-                return person.find_status(chart, leaf, wanted)
-            case Measured():
-                return values.find_measure(chart, leaf)
-            case HasMarker():
-                return values.find_marker(chart, leaf, wanted)
-            case HasStage():
-                return values.find_stage(chart, leaf, wanted, scope)
-            case HasAllergy():
-                return treatments.find_allergy(chart, leaf, wanted)
-            case HadLines():
-                return treatments.find_lines(chart, leaf, wanted)
-            case Adequate():
-                return values.find_adequate(chart, leaf)
-            case Measurable():
-                return values.find_measurable(chart)
-            case HasLabel():
-                return values.find_label(chart, leaf, wanted)
-            case Healthy():
-                return person.find_healthy(chart)
-        return self._find_words(leaf, wanted)
 
-    def _find_words(self, leaf: Unread | Formality, wanted: bool) -> Finding:
-        found = self.chart.wording.find(leaf.unread) if isinstance(leaf, Unread) else None
-        if found is None or not isinstance(leaf, Unread):
-            return when_silent(leaf, wanted)
-        holds, evidence = found
-        # One word is too easily used in another sense to rule anyone out.
-        is_telling = holds == wanted or (len(leaf.unread) > 1 and not leaf.pressing)
-        if holds is None or not is_telling:
-            return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
-        return Finding(YES if holds else NO, (evidence,), "Matched by its words")
+def _find_words(chart: Chart, leaf: tree.Unread, wanted: bool) -> Finding:
+    found = chart.wording.find(leaf.unread)
+    if found is None:
+        return when_silent(leaf, wanted)
+    holds, evidence = found
+    # One word is too easily used in another sense to rule anyone out.
+    is_telling = holds == wanted or (len(leaf.unread) > 1 and not leaf.pressing)
+    if holds is None or not is_telling:
+        return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
+    return Finding(YES if holds else NO, (evidence,), "Matched by its words")

@@ -3,7 +3,8 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _LEGACY_WIDTH = 97
 """The old registry format wrapped its lines here, give or take a character."""
@@ -41,8 +42,7 @@ _OLD_LABEL = re.compile(
 _UNFINISHED = re.compile(r"(?:[,(<>=≤≥/-]|\b(?:of|the|to|with|in|for|than|a|an|by|within|as))$")
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct):
     indent: int
     style: str
     """The kind of list marker; empty where there is none."""

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -37,29 +37,39 @@ def labels() -> dict[str, Label]:
     return {row.label: row for row in load_table(DATA / "labels.tsv", Label)}
 
 
-class Phrase(NamedTuple):
-    words: list[str]
+class Phrase(Struct, frozen=True, gc=False):
+    text: str
+    length: int
     role: Cue
     value: str
 
 
+class Entry(Struct):
+    longer: dict[str, "Entry"]
+    phrase: Phrase | None = None
+
+
 @cache
-def _phrases_by_first_word() -> dict[str, list[Phrase]]:
-    """Longest first."""
+def lexicon() -> dict[str, Entry]:
+    """By first word."""
     rows = [_Phrases(row.phrases, "label", row.label) for row in labels().values()]
     rows += load_table(DATA / "phrases.tsv", _Phrases) + load_table(DATA / "filler.tsv", _Phrases)
-    index: dict[str, list[Phrase]] = {}
+    root: dict[str, Entry] = {}
     for row in rows:
-        for phrase in row.phrases:
-            words = Tokens(phrase).words
-            index.setdefault(words[0], []).append(Phrase(words, row.role, row.value))
-    for phrases in index.values():
-        phrases.sort(key=lambda phrase: -len(phrase.words))
-    return index
+        for text in row.phrases:
+            words = text.split() if text.replace(" ", "").isalpha() else Tokens(text).words
+            entry = Entry(root)
+            for word in words:
+                entry = entry.longer.get(word) or entry.longer.setdefault(word, Entry({}))
+            entry.phrase = entry.phrase or Phrase(text, len(words), row.role, row.value)
+    return root
 
 
 def phrase_at(words: list[str], at: int) -> Phrase | None:
-    for phrase in _phrases_by_first_word().get(words[at], ()):
-        if len(phrase.words) == 1 or words[at : at + len(phrase.words)] == phrase.words:
-            return phrase
-    return None
+    """The longest that starts here."""
+    entry, found = lexicon().get(words[at]), None
+    while entry:
+        found = entry.phrase or found
+        at += 1
+        entry = entry.longer.get(words[at]) if at < len(words) else None
+    return found

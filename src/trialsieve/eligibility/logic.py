@@ -47,13 +47,18 @@ class Finding(Struct, frozen=True, gc=False):
     working: str = ""
     inapplicable: bool = False
     """It is false because it concerns the other sex or another time of life."""
+    only_wider: bool = False
+    """The record has something of which this is one kind."""
 
 
-class Scope(NamedTuple):
+class Scope(Struct, frozen=True, gc=False, cache_hash=True):
     studied: tuple[str, ...] = ()
     """The diseases under study."""
     excepted: tuple[str, ...] = ()
     """Concepts whose facts are to be overlooked."""
+
+
+NO_SCOPE = Scope()
 
 
 class Reason(NamedTuple):
@@ -64,23 +69,21 @@ class Reason(NamedTuple):
 
 
 Ask = Callable[[Leaf, bool, Scope], Finding]
+_ABSENT_UNLESS_TOLD = frozenset({HasCondition, HasTreatment, HasAllergy, HasLabel, Formality})
 _FINDINGS = [Finding(level) for level in range(5)]
 
 
-def when_silent(leaf: Leaf, wanted: bool, scope: Scope | None = None) -> Finding:
+def when_silent(leaf: Leaf, wanted: bool, scope: Scope = NO_SCOPE) -> Finding:
     """A record mentions the diseases and drugs that matter; of values it proves nothing."""
-    kind = type(leaf)
-    if kind is Formality:
-        return _FINDINGS[PRESUMED_YES if wanted else PRESUMED_NO]
     if wanted:
-        return _FINDINGS[UNKNOWN]
+        return _FINDINGS[PRESUMED_YES if type(leaf) is Formality else UNKNOWN]
+    if type(leaf) in _ABSENT_UNLESS_TOLD:
+        return _FINDINGS[PRESUMED_NO]
     match leaf:
-        case HasCondition() | HasTreatment() | HasAllergy() | HasLabel():
-            presumed = True
-        case HasStatus():
-            presumed = leaf.topic != "pregnancy_test"
         case Unread():
             presumed = not leaf.pressing
+        case HasStatus():
+            presumed = leaf.topic != "pregnancy_test"
         case HasStage():
             presumed = leaf.stage.present and leaf.stage.axis in (
                 "site",
@@ -104,11 +107,11 @@ class Logic:
     def level(self, rule: Rule, wanted: bool, scope: Scope) -> int:
         if type(rule) not in BRANCHES:
             return self._ask(rule, wanted, scope).level  # type: ignore[arg-type]
+        if type(rule) is AnyOf:
+            return max([self.level(part, wanted, scope) for part in rule.parts])
+        if type(rule) is AllOf:
+            return min([self.level(part, wanted, scope) for part in rule.parts])
         match rule:
-            case AnyOf():
-                return max([self.level(part, wanted, scope) for part in rule.parts])
-            case AllOf():
-                return min([self.level(part, wanted, scope) for part in rule.parts])
             case Not():
                 return YES - self.level(rule.rule, not wanted, scope)
             case AtLeast():
@@ -186,7 +189,7 @@ def _sorted_exceptions(rule: Unless) -> tuple[list[Rule], list[Rule]]:
     named: list[Rule] = []
     general: list[Rule] = []
     for part in exception.parts if isinstance(exception, AnyOf) else (exception,):
-        first = next(leaves(part))[0]
+        first = leaves(part)[0][0]
         (named if type(first) in kinds and _concepts(part) else general).append(part)
     return named, general
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from trialsieve.eligibility import headings
 from trialsieve.eligibility.headings import EVERYONE, HEALTHY, PATIENTS, SOMEONE_ELSE, Heading
@@ -52,10 +53,9 @@ _SHOUTED_HEADING = re.compile(r"[^a-z]*(?:CLUSION|CRITERIA|CONDITIONS|CHARACTERI
 _REMARK = re.compile(r"(?:notes?|exceptions?|n\.?b\.?)\b", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class Item:
+class Item(Struct):
     text: str
-    children: list["Item"] = field(default_factory=list)
+    children: list["Item"] = []
     in_list: bool = True
 
     def lines(self, depth: int = 0) -> Iterator[str]:
@@ -65,8 +65,7 @@ class Item:
             yield from child.lines(depth + bool(self.text))
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """One criterion."""
 
     text: str
@@ -81,11 +80,10 @@ class Entry:
         return self.cohorts == (SOMEONE_ELSE,)
 
 
-@dataclass(slots=True)
-class _Section:
+class _Section(Struct):
     side: Side
     qualifier: str = ""
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[Block] = []
     cohorts: tuple[str, ...] = ()
 
 

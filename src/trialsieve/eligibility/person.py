@@ -67,6 +67,10 @@ def find_healthy(chart: Chart) -> Finding:
     return Finding(PRESUMED_YES)
 
 
+def speaks_of(chart: Chart, topic: str) -> bool:
+    return topic == "fertility" or bool(find_status(chart, HasStatus(topic), True).evidence)
+
+
 def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     patient, topic = chart.patient, leaf.topic
     if topic in _OF_WOMEN and patient.sex == "male":

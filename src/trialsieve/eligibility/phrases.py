@@ -1,8 +1,8 @@
 """A phrase is what stands between two joining words: a head or two, and what qualifies them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
@@ -64,16 +64,15 @@ _TREATMENT_STATES = frozenset(
 )
 
 
-@dataclass(slots=True)
-class Phrase:
+class Phrase(Struct):
     joiner: str = ""
     """What links it to the phrase before: `,`, `and`, `or`, `with`, `for` or `due`."""
     negated: bool = False
-    concepts: list[Piece] = field(default_factory=list)
-    ready: list[Piece] = field(default_factory=list)
+    concepts: list[Piece] = []
+    ready: list[Piece] = []
     """Heads that came with their rules."""
-    generics: list[Piece] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
+    generics: list[Piece] = []
+    words: list[str] = []
     asks_value: bool = False
     tenses: frozenset[str] = frozenset()
     flags: frozenset[str] = frozenset()
@@ -82,7 +81,7 @@ class Phrase:
     window_leads: bool = False
     dose: Amount | None = None
     count: Amount | None = None
-    asides: list[Piece] = field(default_factory=list)
+    asides: list[Piece] = []
 
     @property
     def has_head(self) -> bool:

@@ -1,8 +1,9 @@
 """A line of criteria as a row of pieces: cues, clinical things, and words that were not known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.marker_finder import find_markers
@@ -16,7 +17,7 @@ from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.clinical.windows import find_windows
 from trialsieve.eligibility.kinship import anchor
-from trialsieve.eligibility.lexicon import Cue, phrase_at
+from trialsieve.eligibility.lexicon import Cue, Phrase, lexicon, phrase_at
 from trialsieve.eligibility.tree import HasMarker, HasStage, Measured, Rule, States
 
 Found = Literal[
@@ -35,11 +36,11 @@ _PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。", ",
     0xFB01: "fi",
     0xFB02: "fl",
 }
+_NEED_A_LOOK = frozenset({"stop", "not", "treatment"})
 _OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
 
 
-@dataclass(slots=True)
-class Piece:
+class Piece(Struct):
     role: Role
     value: str = ""
     """A cue's value in the lexicon, a concept's ID, or a measure's key."""
@@ -57,47 +58,51 @@ class Piece:
 
 def read_pieces(text: str) -> list[Piece]:
     tokens = Tokens(text if text.isascii() else text.translate(_PLAIN_SIGNS))
-    words = tokens.words
+    words, cues = tokens.words, lexicon()
     found = _find_all(tokens)
     pieces: list[Piece] = []
     done = 0
     for at, word in enumerate(words):
-        here = found.get(at)
-        if at < done:
-            if here and here[0] > done:
-                done = here[0]
-                pieces += here[1]
+        if at < done and at not in found:
             continue
-        if word in ("no", "not") and at and _starts_run_on_sentence(tokens, at):
-            pieces.append(Piece("stop", "."))
-        phrase = phrase_at(words, at)
-        reach = at + len(phrase.words) if phrase else at
-        if here and (here[0] > reach or (here[0] == reach and here[1][0].role in _OUTRANK_CUES)):
-            done = here[0]
-            pieces += here[1]
-        elif phrase:
+        entry = cues.get(word) if at >= done else None
+        phrase = entry and (phrase_at(words, at) if entry.longer else entry.phrase)
+        reach = at + phrase.length if phrase else done
+        if at in found:
+            last, things = found[at]
+            if last > reach or (phrase and last == reach and things[0].role in _OUTRANK_CUES):
+                done = last
+                pieces += things
+                continue
+        if phrase:
             done = reach
-            if phrase.role == "treatment":
-                name = phrase.value.removeprefix("not ")
-                pieces += [Piece("not"), Piece("tense", "ever")] if name != phrase.value else []
-                pieces.append(Piece("treatment", vocabulary().lookup(name) or "", word))
-            elif phrase.role != "filler" and not _is_abbreviation_dot(tokens, at):
-                pieces.append(Piece(phrase.role, phrase.value, " ".join(phrase.words)))
-        elif _is_enumerator(words, at):
-            pieces.append(Piece("stop", "item"))
-        elif word[0].isalnum() or word in "<>≤≥":
-            pieces.append(Piece("word", text=word))
+            if phrase.role in _NEED_A_LOOK:
+                pieces += _cue_pieces(tokens, at, phrase)
+            elif phrase.role != "filler":
+                pieces.append(Piece(phrase.role, phrase.value, phrase.text))
+        elif at >= done and (word[0].isalnum() or word in "<>≤≥"):
+            is_enumerator = len(word) == 1 and word.isalpha() and words[at + 1 : at + 2] == [")"]
+            pieces.append(Piece("stop", "item") if is_enumerator else Piece("word", "", word))
     return pieces
+
+
+def _cue_pieces(tokens: Tokens, at: int, phrase: Phrase) -> list[Piece]:
+    piece = Piece(phrase.role, phrase.value, phrase.text)
+    if phrase.role == "stop":
+        return [] if _is_abbreviation_dot(tokens, at) else [piece]
+    if phrase.role == "not":
+        return (
+            [Piece("stop", "."), piece] if at and _starts_run_on_sentence(tokens, at) else [piece]
+        )
+    name = phrase.value.removeprefix("not ")
+    piece.value = vocabulary().lookup(name) or ""
+    return [piece] if name == phrase.value else [Piece("not"), Piece("tense", "ever"), piece]
 
 
 def _starts_run_on_sentence(tokens: Tokens, at: int) -> bool:
     before, following = tokens.written[at - 1], "".join(tokens.written[at + 1 : at + 2])
     ends_phrase = before.isalnum() and before not in ("OR", "or", "and", "AND")
-    return ends_phrase and tokens.written[at].istitle() and following.islower()
-
-
-def _is_enumerator(words: list[str], at: int) -> bool:
-    return len(words[at]) == 1 and words[at].isalpha() and words[at + 1 : at + 2] == [")"]
+    return ends_phrase and tokens.written[at] in ("No", "Not") and following.islower()
 
 
 def _is_abbreviation_dot(tokens: Tokens, at: int) -> bool:
@@ -116,7 +121,7 @@ def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
         rival = found.get(first)
         if rival and rival[1][0].role == piece.role and piece.role in ("reading", "marker"):
             found[first] = max(last, rival[0]), [*rival[1], piece]
-        elif not any(taken[first:last]) or (piece.joined and not rival):
+        elif taken.find(1, first, last) < 0 or (piece.joined and not rival):
             found[first] = last, [piece]
         elif piece.role in ("condition", "treatment") and not taken[last - 1]:
             # Of "HER2-low breast cancer", the marker has its words and "breast cancer" is left.
@@ -132,7 +137,8 @@ def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
 
 def _finds(tokens: Tokens) -> Iterator[tuple[int, int, Piece]]:
     readings = find_readings(tokens)
-    mentions = [m for m in find_mentions(tokens) if m.concept not in anchor("pregnancy")]
+    pregnancy = anchor("pregnancy")  # The lexicon reads it, as a status.
+    mentions = [mention for mention in find_mentions(tokens) if mention.concept not in pregnancy]
     yield from (_reading(reading) for reading in readings if reading.known)
     for marker in find_markers(tokens):
         condition = vocabulary().lookup(marker.condition) if marker.condition else None

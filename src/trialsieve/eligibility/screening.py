@@ -1,13 +1,10 @@
 """One patient against compiled trials: quickly for a verdict, or in full with the evidence."""
 
-from collections import Counter
-from typing import NamedTuple
-
 from trialsieve.eligibility import compiler
 from trialsieve.eligibility.compiler import Compiled, Criterion, decode_compiled, decode_rule
 from trialsieve.eligibility.describing import missing_fact
 from trialsieve.eligibility.examiner import Examiner
-from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Logic, Reason, Scope
+from trialsieve.eligibility.logic import NO, NO_SCOPE, YES, Logic, Reason, Scope
 from trialsieve.eligibility.results import (
     Assessment,
     CriterionResult,
@@ -17,18 +14,9 @@ from trialsieve.eligibility.results import (
     best_cohort,
     conclude,
 )
-from trialsieve.eligibility.tree import AgeIs, HasCondition, SexIs, leaves
+from trialsieve.eligibility.tally import Tally, outcome_of, screening_of, signs_in, tally
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
-
-_OUTCOMES = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.UNKNOWN, Outcome.PRESUMED, Outcome.PASS)
-"""By how far the patient meets the criterion."""
-
-
-class _Tally(NamedTuple):
-    outcome: Outcome
-    counts: tuple[str, ...]
-    """The fields of `Screening` that it adds one to."""
 
 
 def check(patient: Patient, trial: Trial) -> Assessment:
@@ -39,63 +27,38 @@ def check(patient: Patient, trial: Trial) -> Assessment:
 class Screener:
     def __init__(self, patient: Patient) -> None:
         self._examiner = Examiner(patient)
-        self._logic = Logic(self._examiner)
-        self._tallies: dict[tuple[bytes, int, Scope | None], _Tally] = {}
-        self._silent: dict[tuple[int, int], _Tally] = {}
+        self._logic = Logic(self._examiner.ask)
+        self._tallies: dict[tuple[bytes, bool, Scope], Tally] = {}
 
     def screen(self, compiled: bytes) -> Screening:
+        """The same verdict as `assess` gives. Only rules that the record speaks to are decoded."""
         trial = decode_compiled(compiled)
         spoken = self._examiner.spoken.__getitem__
-        tallies = []
-        for criterion in trial.criteria:
-            if any(map(spoken, criterion.subjects)):
-                tallies.append(self._tally(trial, criterion))
-            else:
-                key = criterion.flags, criterion.silent
-                tallies.append(self._silent.get(key) or self._silent.setdefault(key, _count(*key)))
-        pairs = list(zip(trial.criteria, tallies, strict=True))
-        verdict, cohort = best_cohort([(c.cohorts, tally.outcome) for c, tally in pairs])
-        counts = Counter(
-            [
-                name
-                for c, tally in pairs
-                if not c.cohorts or cohort in c.cohorts
-                for name in tally.counts
+        own = [criterion for criterion in trial.criteria if not criterion.about_someone_else]
+        tallies = [
+            self._tally(trial, criterion)
+            if any(map(spoken, criterion.subjects))
+            else tally(criterion.silent, criterion.wanted, 0)
+            for criterion in own
+        ]
+        if len(trial.studied) > 1:
+            pairs = [
+                (criterion.cohorts, found) for criterion, found in zip(own, tallies, strict=True)
             ]
-        )
-        flags = {
-            name: counts.pop(name, 0) > 0
-            for name in ("disease_met", "disease_failed", "age_or_sex_failed")
-        }
-        return Screening(verdict, **counts, **flags)  # type: ignore[arg-type]
+            _, best = best_cohort([(cohorts, outcome) for cohorts, (outcome, _) in pairs])
+            tallies = [found for cohorts, found in pairs if not cohorts or best in cohorts]
+        return screening_of(sum([counts for _, counts in tallies]))
 
-    def _tally(self, trial: Compiled, criterion: Criterion) -> _Tally:
-        scope = trial.scope(criterion)
-        key = (
-            bytes(criterion.rule),
-            criterion.flags,
-            scope if criterion.flags & compiler.SCOPED else None,
-        )
-        tally = self._tallies.get(key)
-        if tally is None:
-            rule, wanted = decode_rule(criterion.rule), not criterion.flags & compiler.EXCLUDES
-            level = self._logic.level(rule, wanted, scope)
-            signs = set()
-            for leaf, helps in leaves(rule, wanted) if wanted or level != criterion.silent else ():
-                finding = self._examiner(leaf, helps, scope)
-                if not finding.evidence or (finding.inapplicable and not helps):
-                    continue
-                met = finding.level if helps else YES - finding.level
-                is_disease = helps and type(leaf) is HasCondition
-                if type(leaf) in (AgeIs, SexIs):
-                    signs.add("personal" if met == NO else "")
-                elif met < UNKNOWN or (met == UNKNOWN and not helps):
-                    signs.add("against_disease" if is_disease and met == NO else "against")
-                elif helps:
-                    has_it = is_disease and leaf.concept in self._examiner.chart.conditions.kinds  # type: ignore[union-attr]
-                    signs.add("disease" if has_it else "for")
-            tally = self._tallies[key] = _count(criterion.flags, level, frozenset(signs))
-        return tally
+    def _tally(self, trial: Compiled, criterion: Criterion) -> Tally:
+        scope = trial.scope(criterion) if criterion.scoped else NO_SCOPE
+        key = criterion.rule, criterion.wanted, scope
+        found = self._tallies.get(key)
+        if found is None:
+            evidenced = self._examiner.evidenced
+            evidenced.clear()
+            level = self._logic.level(decode_rule(criterion.rule), criterion.wanted, scope)
+            found = self._tallies[key] = tally(level, criterion.wanted, signs_in(evidenced))
+        return found
 
     def assess(self, trial: Trial, compiled: bytes) -> Assessment:
         rules = decode_compiled(compiled)
@@ -108,14 +71,14 @@ class Screener:
         )
 
     def _result(self, text: str, criterion: Criterion, scope: Scope) -> CriterionResult:
-        wanted = not criterion.flags & compiler.EXCLUDES
+        wanted = criterion.wanted
         side = Side.INCLUSION if wanted else Side.EXCLUSION
-        if criterion.flags & compiler.SOMEONE_ELSES:
+        if criterion.about_someone_else:
             working = "It concerns someone other than the patient"
             return CriterionResult(text, Outcome.NOT_APPLICABLE, side, working=working)
         rule = decode_rule(criterion.rule)
         level = self._logic.level(rule, wanted, scope)
-        outcome = _OUTCOMES[level if wanted else YES - level]
+        outcome = outcome_of(level, wanted)
         reasons = list(self._logic.reasons(rule, wanted, scope))
         if outcome is Outcome.PASS and all(r.sets_aside or r.finding.inapplicable for r in reasons):
             outcome = Outcome.NOT_APPLICABLE
@@ -135,29 +98,3 @@ def _working(reasons: list[Reason], outcome: Outcome) -> str:
         if words := "; ".join(dict.fromkeys(filter(None, unread))):
             steps.append(f"Not understood: {words}")
     return ". ".join(step[0].upper() + step[1:] for step in dict.fromkeys(steps))
-
-
-def _count(flags: int, level: int, signs: frozenset[str] = frozenset()) -> _Tally:
-    if flags & compiler.SOMEONE_ELSES:
-        return _Tally(Outcome.NOT_APPLICABLE, ())
-    excludes = bool(flags & compiler.EXCLUDES)
-    outcome = _OUTCOMES[YES - level if excludes else level]
-    passed, failed, unknown = (outcome is o for o in (Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN))
-    against = "against" in signs or "against_disease" in signs
-    counts = {
-        "criteria": True,
-        "inclusions_met": not excludes and passed,
-        "inclusions_unknown": not excludes and unknown,
-        "inclusions_failed": not excludes and failed,
-        "specific_met": not excludes and passed and bool(signs & {"for", "disease"}),
-        "disease_met": not excludes and "disease" in signs,
-        "disease_failed": not excludes and failed and "against_disease" in signs,
-        "exclusions_hit": excludes and failed,
-        "exclusions_passed": excludes and passed,
-        "exclusions_unknown": excludes and unknown,
-        "age_or_sex_failed": failed and "personal" in signs,
-        "exclusions_suspected": excludes and unknown and against,
-        "inclusions_doubted": not excludes and unknown and against,
-        "inclusions_partly_met": not excludes and unknown and bool(signs & {"for", "disease"}),
-    }
-    return _Tally(outcome, tuple(name for name, counted in counts.items() if counted))

@@ -1,8 +1,9 @@
 """Sentences, and the nested items of a criterion, put together as one rule."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from trialsieve.eligibility.clauses import clause_rule, explained, split_phrases
 from trialsieve.eligibility.folding import fold
@@ -40,8 +41,7 @@ _MOST_CUES = 24
 _NESTING = frozenset({"if", "except", "example", "formality", "judgement", "not", "link", "colon"})
 
 
-@dataclass(slots=True)
-class Statement:
+class Statement(Struct):
     mode: Literal["plain", "required", "allowed"]
     """A plain one takes its force from the side that it is listed on."""
     rule: Rule | None
@@ -49,8 +49,7 @@ class Statement:
     is_alternative: bool = False
 
 
-@dataclass(slots=True)
-class _Reader:
+class _Reader(Struct):
     """Reads one item. It remembers what was spoken of, for sentences that refer back."""
 
     wanted: bool

@@ -24,6 +24,7 @@ from trialsieve.patients.facts import Blanket, Response, Treatment, Use
 
 _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
+_TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 
 
@@ -67,9 +68,11 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
-    if not concept or chart.treatments.touches(concept) or chart.withheld.touches(concept):
+    if not concept:
+        return bool(chart.cancers) or chart.has_blanket("treatment")
+    if chart.treatments.touches(concept) or chart.withheld.over(concept):
         return True
-    return any(blanket.scope is not facts.Scope.CONDITIONS for blanket in chart.patient.blankets)
+    return any(chart.blanket(scope, concept) for scope in _TREATMENT_BLANKETS)
 
 
 def _denial(chart: Chart, leaf: HasTreatment) -> Treatment | Blanket | None:

@@ -1,7 +1,7 @@
 """The rules that criteria compile to. Each states something that is true or false of a patient."""
 
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -191,13 +191,11 @@ BRANCHES = frozenset(Branch.__args__)
 
 
 def all_of(parts: Iterable[Rule | None]) -> Rule | None:
-    flat = _flatten(parts, AllOf)
-    return AllOf(flat) if len(flat) > 1 else flat[0] if flat else None
+    return _joined(parts, AllOf)
 
 
 def any_of(parts: Iterable[Rule | None]) -> Rule | None:
-    flat = _flatten(parts, AnyOf)
-    return AnyOf(flat) if len(flat) > 1 else flat[0] if flat else None
+    return _joined(parts, AnyOf)
 
 
 def negate(rule: Rule | None) -> Rule | None:
@@ -210,20 +208,20 @@ def unsure(rule: Rule | None) -> Rule | None:
     return rule if rule is None or isinstance(rule, Formality | Unsure) else Unsure(rule)
 
 
-def _flatten(parts: Iterable[Rule | None], kind: type[AllOf | AnyOf]) -> tuple[Rule, ...]:
+def _joined(parts: Iterable[Rule | None], kind: type[AllOf | AnyOf]) -> Rule | None:
     flat: list[Rule] = []
     for part in parts:
-        if isinstance(part, kind):
+        if type(part) is kind:
             flat += part.parts
-        elif part is not None and part not in flat[-6:]:
+        elif part is not None and not (flat and part in flat[-6:]):
             flat.append(part)
-    return tuple(flat)
+    return kind(tuple(flat)) if len(flat) > 1 else flat[0] if flat else None
 
 
 def branches(rule: Rule, wanted: bool) -> list[tuple[Rule, bool]]:
     """The rules directly under this one, each with whether its being true helps the patient."""
     match rule:
-        case AllOf() | AnyOf() | AtLeast():
+        case AnyOf() | AllOf() | AtLeast():
             return [(part, wanted) for part in rule.parts]
         case Not():
             return [(rule.rule, not wanted)]
@@ -239,14 +237,17 @@ def branches(rule: Rule, wanted: bool) -> list[tuple[Rule, bool]]:
     return []
 
 
-def leaves(rule: Rule | None, wanted: bool = True) -> Iterator[tuple[Leaf, bool]]:
-    if rule is None:
-        return
-    if type(rule) not in BRANCHES:
-        yield rule, wanted  # type: ignore[misc]
-        return
-    for part, part_wanted in branches(rule, wanted):
-        yield from leaves(part, part_wanted)
+def leaves(rule: Rule | None, wanted: bool = True) -> list[tuple[Leaf, bool]]:
+    """In reading order, each with whether its being true helps the patient."""
+    found: list[tuple[Any, bool]] = []
+    waiting = [(rule, wanted)] if rule else []
+    while waiting:
+        pair = waiting.pop()
+        if type(pair[0]) in BRANCHES:
+            waiting += branches(*pair)[::-1]
+        else:
+            found.append(pair)
+    return found
 
 
 def fully_read(rule: Rule) -> bool:

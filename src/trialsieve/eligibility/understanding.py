@@ -25,9 +25,9 @@ def understand(trial: Trial) -> list[Understood]:
     understood = []
     for text, criterion in zip(compiler.criteria_texts(trial), compiled.criteria, strict=True):
         rule = compiler.decode_rule(criterion.rule)
-        side = Side.EXCLUSION if criterion.flags & compiler.EXCLUDES else Side.INCLUSION
+        side = Side.INCLUSION if criterion.wanted else Side.EXCLUSION
         reading = tuple(describe(rule))
-        if criterion.flags & compiler.SOMEONE_ELSES:
+        if criterion.about_someone_else:
             reading = ("concerns someone other than the patient",)
         formality = all(isinstance(leaf, Formality) for leaf, _ in leaves(rule))
         understood.append(

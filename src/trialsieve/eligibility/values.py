@@ -34,7 +34,10 @@ _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
 def speaks_of(chart: Chart, measure: str) -> bool:
-    return measure in chart.latest or measure in DERIVABLE or measure == "pack_years"
+    if measure in chart.latest:
+        return True
+    is_worked_out = measure in DERIVABLE or measure == "pack_years"
+    return is_worked_out and bool(find_measure(chart, Measured(measure, Amount(0))).evidence)
 
 
 def find_measure(chart: Chart, leaf: Measured) -> Finding:

@@ -33,6 +33,11 @@ def stem(word: str) -> str:
     return str(_stemmer().stemWord(word.encode(errors="replace").decode()))
 
 
+def key_stems(words: Sequence[str]) -> list[str]:
+    """Of the two longest words, which are the likeliest to be clinical."""
+    return [stem(word) for word in sorted(" ".join(words).split(), key=len)[-2:]]
+
+
 @lru_cache(maxsize=2**10)
 def _stems_in(quote: str) -> frozenset[str]:
     return frozenset(map(stem, Tokens(quote).words))
@@ -54,9 +59,9 @@ def states_in(quote: str) -> frozenset[str]:
             and not {"no", "not"} & set(words[max(0, at - 2) : at])
         ):
             found.add(phrase.value)
-        elif phrase and phrase.words == ["treated", "with"]:
+        elif phrase and phrase.text == "treated with":
             found.add("treated")
-        at += len(phrase.words) if phrase else 1
+        at += phrase.length if phrase else 1
     return frozenset(found)
 
 
@@ -107,7 +112,8 @@ class Wording:
 
     def find(self, words: Sequence[str]) -> tuple[bool | None, Evidence] | None:
         """Whether the record affirms or denies these words together; None if it has only some."""
-        key, sought = stem(max(words, key=len)), set(map(stem, words))
+        words = " ".join(words).split()
+        key, sought = key_stems(words)[-1], set(map(stem, words))
         partly = None
         for at in reversed(self.places.get(key, [])[-50:]):
             first, last = self._sentences[bisect_right(self._firsts, at) - 1]
@@ -127,7 +133,7 @@ class Wording:
         found, words, done = [], self._tokens.words, 0
         for at, context in enumerate(self._contexts):
             if at >= done and (phrase := phrase_at(words, at)):
-                done = at + len(phrase.words)
+                done = at + phrase.length
                 is_own = context.affirmed or (context.negated and not context.other_person)
                 if phrase.role == "label" and is_own:
                     found.append((labels()[phrase.value], not context.negated, self._quote(at)))

@@ -1,6 +1,6 @@
 """One patient against one trial, criterion by criterion."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TextIO
 
@@ -12,6 +12,7 @@ from rich.text import Text
 from trialsieve.common.notice import SCREENING_ONLY
 from trialsieve.eligibility.questions import what_to_find_out
 from trialsieve.eligibility.results import Assessment, CriterionResult, Decider, Outcome, Side
+from trialsieve.matching.reader.report import ReaderReport
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
 
@@ -35,11 +36,19 @@ def reason(assessment: Assessment) -> str:
     criterion = " ".join(first.text.split())
     criterion = criterion if len(criterion) <= 120 else f"{criterion[:119]}…"
     because = first.working or " … ".join(f'"{quote.quote}"' for quote in first.evidence[:2])
+    if first.decided_by is Decider.MODEL:
+        because = f'says the model, citing "{first.evidence[0].quote}"'
     verb = "Excludes" if first.side is Side.EXCLUSION else "Requires"
     return " ".join(printable(f"{verb}: {criterion} ({because})").split())
 
 
-def print_check(console: Console, patient: Patient, trial: Trial, assessment: Assessment) -> None:
+def print_check(
+    console: Console,
+    patient: Patient,
+    trial: Trial,
+    assessment: Assessment,
+    reader: ReaderReport | None = None,
+) -> None:
     console.print(printable(f"{trial.id} {trial.title}".strip()), style="bold")
     cohort = f" ({assessment.cohort})" if assessment.cohort else ""
     verdict = f"Patient {patient.id}, as of {patient.as_of}: {assessment.verdict.label}{cohort}"
@@ -47,6 +56,8 @@ def print_check(console: Console, patient: Patient, trial: Trial, assessment: As
     print_assessment(console, assessment)
     if questions := what_to_find_out({trial.id: assessment}, limit=12):
         console.print(printable(f"\nTo find out: {'; '.join(q.fact for q in questions)}."))
+    for notice in reader.notices() if reader else ():
+        console.print(printable(f"\n{notice}"), style="yellow")
     console.print(f"\n{SCREENING_ONLY}", style="dim")
 
 
@@ -77,12 +88,16 @@ def _details(result: CriterionResult) -> Text:
 
 
 def write_checks_json(
-    trial: Trial, checks: Sequence[tuple[Patient, Assessment]], stream: TextIO
+    trial: Trial,
+    checks: Sequence[tuple[Patient, Assessment]],
+    stream: TextIO,
+    read: Mapping[str, ReaderReport] | None = None,
 ) -> None:
     """An object for one patient, and an array for a file of several."""
     objects = [
         {"patient": patient.id, "trial": trial.id, "as_of": patient.as_of}
         | msgspec.structs.asdict(assessment)
+        | ({"reader": read[patient.id]} if read else {})
         | {"notice": SCREENING_ONLY}
         for patient, assessment in checks
     ]
