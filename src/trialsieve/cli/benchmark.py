@@ -8,11 +8,14 @@ import typer
 
 from trialsieve.cli.console import ErrorTally, console, progress, tell
 from trialsieve.cli.options import AsOf, Workers
+from trialsieve.cli.reader import DEFAULT_POLICY, with_policy, with_reader
 from trialsieve.common.errors import TrialsieveError, require_extra
 from trialsieve.evaluation.conventions import Convention
+from trialsieve.matching.shortlist import Policy
 
 if TYPE_CHECKING:
     from trialsieve.evaluation.corpus import TrialCorpus
+    from trialsieve.matching.reader.api import SecondReader
     from trialsieve.matching.settings import Settings
 
 app = typer.Typer()
@@ -43,10 +46,16 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON."
 
 
 @app.command()
+@with_policy
+@with_reader
 def benchmark(
     track_name: Annotated[
         str,
-        typer.Argument(metavar="TRACK", help="2021, 2022, 2023, sigir-2016, pm-2017 or pm-2018."),
+        typer.Argument(
+            metavar="TRACK",
+            help="2021, 2022, 2023, sigir-2016, pm-2017 or pm-2018; or criteria, with TrialGPT's "
+            "physician labels as --qrels.",
+        ),
     ],
     workdir: Workdir = _WORKDIR,
     topics: Annotated[Path | None, typer.Option(metavar="FILE", help="Local topics.")] = None,
@@ -69,12 +78,18 @@ def benchmark(
     mirror: Mirror = None,
     workers: Workers = None,
     json: AsJson = False,
+    reader: "SecondReader | None" = None,
+    policy: Policy = DEFAULT_POLICY,
 ) -> None:
     """Run a TREC or SIGIR track from download to report, beside BM25. Run it again to resume."""
+    if track_name == "criteria":
+        _physician_labels(qrels, reader, json)
+        return
     require_extra("eval", "ir_measures", "scipy")
     from trialsieve.evaluation.benchmark import Benchmark
     from trialsieve.evaluation.downloads import Downloader
     from trialsieve.evaluation.saved import as_json
+    from trialsieve.evaluation.shortlists import reader_notes, save_depths
     from trialsieve.evaluation.systems import ablations, bm25, matcher
     from trialsieve.evaluation.tracks import find_track
     from trialsieve.reports.benchmarks import print_benchmark, save_benchmark
@@ -87,12 +102,17 @@ def benchmark(
     judged = frozenset(job.judgments.documents) if pool else None
     errors = ErrorTally()
     trials = _trials(sources, index, judged, workdir, errors, workers)
-    systems = [matcher(trials, one) for one in (settings, *(ablations(settings) if ablate else ()))]
+    variants = [settings, *(ablations(settings) if ablate else ())]
+    systems = [matcher(trials, settings, policy, reader)] if reader else []
+    systems += [matcher(trials, one, policy) for one in variants]
     folder = workdir / (f"{track.name}-pool" if pool else track.name)
     with progress("Topics", topic_count * (len(systems) + 1)) as advance:
         report = job.run(
             trials, bm25(trials), systems, folder, convention=convention, tell=tell, advance=advance
         )
+    for system in systems:
+        save_depths(folder / system.name)
+    report.notes.extend(reader_notes(Path(report.folder)))
     save_benchmark(report)
     if json:
         typer.echo(as_json(report), nl=False)
@@ -185,6 +205,20 @@ def reproduce_paper(
     tell(f"the report and its tables are in {workdir}")
     if not result.agrees:
         raise typer.Exit(1)
+
+
+def _physician_labels(file: Path | None, reader: "SecondReader | None", json: bool) -> None:
+    from trialsieve.evaluation.criterion_labels import read_labels, score_labels
+    from trialsieve.evaluation.saved import as_json
+    from trialsieve.reports.shortlists import print_label_report
+
+    if file is None:
+        raise TrialsieveError("name the JSON file of the physicians' labels with --qrels FILE")
+    report = score_labels(read_labels(file), reader)
+    if json:
+        typer.echo(as_json(report), nl=False)
+    else:
+        print_label_report(console(), report)
 
 
 def _settings(off: Sequence[str] | None, candidates: int = 1000) -> "Settings":

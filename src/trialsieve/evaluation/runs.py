@@ -8,6 +8,8 @@ from msgspec import Struct
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
 from trialsieve.evaluation.rows import bad_line, number_in, read_rows
+from trialsieve.matching.reader.report import ReaderReport
+from trialsieve.matching.shortlist import Decision
 
 Ranking = dict[str, float]
 """Each document's score, in the order that they were returned."""
@@ -25,6 +27,9 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     shortlist: list[str] | None = None
     """What was handed to the reader."""
     seconds: float | None = None
+    decision: Decision | None = None
+    """How the shortlist's depth was chosen."""
+    reader: ReaderReport | None = None
 
 
 class Run(Struct, frozen=True):

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from trialsieve.common.errors import TrialsieveError
 from trialsieve.evaluation.corpus import TrialCorpus
 from trialsieve.evaluation.runs import RUN_DEPTH, Answer
 from trialsieve.matching.filters import Filters
 from trialsieve.matching.ranker import LOCAL_FILE
+from trialsieve.matching.reader.api import SecondReader
+from trialsieve.matching.reader.report import EXPLANATIONS, SERVER_FAULTS, Fault, ReaderReport
 from trialsieve.matching.settings import Settings, Stage
+from trialsieve.matching.shortlist import Policy, choose_shortlist
 from trialsieve.patients.model import Patient
 from trialsieve.search.bm25 import idf
 from trialsieve.search.terms import terms_of_text
@@ -26,12 +31,18 @@ class System:
     """It ranks with a model that the user trained, on judgments that are not known here."""
 
 
-def matcher(corpus: TrialCorpus, settings: Settings) -> System:
+def matcher(
+    corpus: TrialCorpus,
+    settings: Settings,
+    policy: Policy | None = None,
+    reader: SecondReader | None = None,
+) -> System:
     """The same `match` that users call. Test collections judge closed trials too."""
-    filters = Filters(ids=corpus.pool)
+    filters, policy = Filters(ids=corpus.pool), policy or Policy()
+    match = partial(reader.match, corpus.index, policy=policy) if reader else corpus.index.match
 
     def search(patient: Patient) -> Answer:
-        matches = corpus.index.match(
+        matches = match(
             patient,
             RUN_DEPTH,
             any_status=True,
@@ -40,13 +51,35 @@ def matcher(corpus: TrialCorpus, settings: Settings) -> System:
             settings=settings,
         )
         candidates: dict[str, float | None] = {str(t): s for t, s in matches.candidates.items()}
-        return Answer({match.id: match.score for match in matches}, candidates)
+        ranking = {found.id: found.score for found in matches}
+        if read := matches.reader:
+            _stop_if_unread(read)
+            shortlist, decision = list(read.shortlist), read.decision
+        else:
+            shortlist, decision = choose_shortlist(ranking, policy)
+        return Answer(ranking, candidates, shortlist, decision=decision, reader=read)
 
     off = sorted(settings.off)
     recorded = {"stages off": ", ".join(off) or "none", "candidates": str(settings.candidates)}
+    recorded["shortlist"] = str(policy)
+    if reader:
+        recorded["second reader"] = str(reader.settings)
+    name = "-no-".join(["trialsieve-llm" if reader else "trialsieve", *off])
     folder = corpus.index.store.folder
     own_ranker = bool(settings.ranker or (folder and (folder / LOCAL_FILE).exists()))
-    return System("-no-".join(["trialsieve", *off]), recorded, search, own_ranker)
+    return System(name, recorded, search, own_ranker)
+
+
+def _stop_if_unread(report: ReaderReport) -> None:
+    """A topic that is saved is never done again, so one that was cut short must not be saved."""
+    faults = {failure.fault for failure in report.failures}
+    answered = report.usage.tokens or report.usage.cached_replies
+    if Fault.OVER_BUDGET in faults or Fault.GAVE_UP in faults or (faults and not answered):
+        causes = faults & {*SERVER_FAULTS, Fault.OVER_BUDGET} or faults
+        raise TrialsieveError(
+            f"{'; '.join(EXPLANATIONS[fault] for fault in sorted(causes))}. "
+            "Run it again to go on from here"
+        )
 
 
 def ablations(settings: Settings) -> list[Settings]:

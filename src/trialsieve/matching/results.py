@@ -12,6 +12,7 @@ from msgspec import Struct
 from trialsieve.eligibility.questions import Question, what_to_find_out
 from trialsieve.eligibility.results import Assessment, CriterionResult, Verdict
 from trialsieve.index.audience import StudyKind
+from trialsieve.matching.reader.report import ReaderReport
 from trialsieve.matching.sites import NearestSite
 from trialsieve.patients.model import Evidence, Patient
 from trialsieve.trials.model import Trial
@@ -96,6 +97,8 @@ class Matches(Sequence[Match]):
     registry_date: date | None = None
     has_fit: bool = False
     """Whether any trial is about the patient's problem."""
+    reader: ReaderReport | None = None
+    """What the second reader did, if there was one."""
 
     def __len__(self) -> int:
         return len(self.matches)
@@ -126,4 +129,4 @@ class Matches(Sequence[Match]):
                 f"The registry data is stale: it dates from {self.registry_date}. "
                 "Run 'trialsieve sync' to bring it up to date."
             )
-        return notices
+        return [*notices, *(self.reader.notices() if self.reader else ())]

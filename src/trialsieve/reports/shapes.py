@@ -8,6 +8,7 @@ from trialsieve.common.notice import SCREENING_ONLY
 from trialsieve.eligibility.questions import Question
 from trialsieve.eligibility.results import CriterionResult, Verdict
 from trialsieve.index.audience import StudyKind
+from trialsieve.matching.reader.report import ReaderReport
 from trialsieve.matching.results import Match, Matches, Origin, Problem
 from trialsieve.matching.sites import NearestSite
 from trialsieve.patients.facts import Condition
@@ -102,6 +103,7 @@ class MatchReport(Struct, frozen=True):
     registry_date: date | None
     notices: tuple[str, ...]
     caution: str
+    reader: ReaderReport | None = None
 
     @property
     def scope(self) -> str:
@@ -127,6 +129,7 @@ def report_of(matches: Matches) -> MatchReport:
         registry_date=matches.registry_date,
         notices=tuple(matches.notices),
         caution=SCREENING_ONLY,
+        reader=matches.reader,
     )
 
 

@@ -1,0 +1,1 @@
+"""A language model as an optional second reader of the shortlist."""
