@@ -1,0 +1,83 @@
+"""Where the work of a batch is done: in this process, in others, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from trialsieve.common.errors import TrialsieveError, require_extra
+
+_CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 60
+_TASKS_PER_WORKER = 3
+
+
+class Pool(NamedTuple):
+    start: Callable[[Callable[[], Any]], Callable[[], Any]]
+    """Starts a task, and gives a function that waits for its result."""
+    room: Callable[[], int]
+    """How many tasks to keep waiting, so that no worker is idle."""
+
+
+@contextmanager
+def this_process() -> Iterator[Pool]:
+    yield Pool(lambda task: task, lambda: 0)
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Pool]:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=partial(_follow_parent, os.getpid()))
+    try:
+        yield Pool(lambda task: pool.submit(task).result, lambda: _TASKS_PER_WORKER * count)
+    except BrokenExecutor:
+        raise TrialsieveError(
+            "a worker process died, perhaps for lack of memory: try again with fewer --workers"
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Pool]:
+    """Dask gives the tasks of a worker that dies to the others."""
+    require_extra("cluster", "distributed")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise TrialsieveError(f"no Dask scheduler answers at {address}") from None
+
+    def start(task: Callable[[], Any]) -> Callable[[], Any]:
+        if client.status != "running":
+            raise CancelledError
+        wait: Callable[[], Any] = client.submit(task, pure=False).result
+        return wait
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except TimeoutError:
+            raise TrialsieveError(f"the Dask scheduler at {address} has no workers") from None
+        threads = sum(client.nthreads().values())
+        try:
+            yield Pool(start, lambda: _TASKS_PER_WORKER * max(threads, 4))
+        except (CancelledError, KilledWorker):
+            raise TrialsieveError(f"the cluster at {address} stopped before the end") from None
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker holds patients' records, so it must not outlive a run that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

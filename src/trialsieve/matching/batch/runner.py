@@ -1,0 +1,150 @@
+"""Running a job on each record of a stream."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from hashlib import blake2b
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from trialsieve.common.errors import InputError, OnError, stop
+from trialsieve.common.parallel import batched
+from trialsieve.matching.batch import pools
+from trialsieve.patients.model import Patient
+from trialsieve.patients.record import Record
+
+if TYPE_CHECKING:
+    from trialsieve.matching.batch.journal import Journal
+
+Result = TypeVar("Result", covariant=True)
+
+_FEWEST_TASKS_FOR_PROCESSES = 3
+
+
+class Job(Protocol[Result]):
+    """It is pickled for the workers. Its results must survive msgpack."""
+
+    @property
+    def result_type(self) -> type[Result]: ...
+
+    @property
+    def patients_per_task(self) -> int:
+        """About half a second's work."""
+
+    @property
+    def identity(self) -> bytes:
+        """Stands for all that a result depends on, other than the record and the date."""
+
+    def __call__(self, patient: Patient) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    """How to run. None of it changes the results."""
+
+    workers: int | None = 1
+    """None for all cores."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to which the records are sent."""
+    journal: "Journal | None" = None
+    on_error: OnError = stop
+    on_warning: Callable[[str], None] = lambda warning: None
+    """Told once of each fault in the files that did not stop a record from being read."""
+    advance: Callable[[int], None] = lambda records: None
+
+
+class _Done(Struct, array_like=True):
+    result: bytes = b""
+    warnings: tuple[str, ...] = ()
+    error: tuple[str, str] | None = None
+
+
+def run_batch(
+    job: Job[Result], records: Iterable[Record], as_of: date, batch: Batch
+) -> Iterator[Result]:
+    """A result for each good record, in order. Records are read only a little ahead."""
+    decode = msgspec.msgpack.Decoder(job.result_type).decode
+    told: set[str] = set()
+    for packed in _packed_outcomes(job, records, as_of, batch):
+        done = msgspec.msgpack.decode(packed, type=_Done)
+        batch.advance(1)
+        for warning in done.warnings:
+            if warning not in told:
+                told.add(warning)
+                batch.on_warning(warning)
+        if done.error:
+            batch.on_error(InputError(*done.error))
+        else:
+            yield decode(done.result)
+
+
+def _packed_outcomes(
+    job: Job[object], records: Iterable[Record], as_of: date, batch: Batch
+) -> Iterator[bytes]:
+    tasks = batched(records, job.patients_per_task)
+    head = list(islice(tasks, _FEWEST_TASKS_FOR_PROCESSES))
+    journal = batch.journal if len(head) > 1 else None
+    keys = _key_maker(job, as_of) if journal else None
+
+    def start(pool: pools.Pool, task: list[Record]) -> Callable[[], list[bytes]]:
+        if not (journal and keys):
+            return pool.start(partial(_work, job, task, as_of))
+        named = list(map(keys, task))
+        held = {key: done for key in named if (done := journal.get(key))}
+        due = {key: record for key, record in zip(named, task, strict=True) if key not in held}
+        wait = pool.start(partial(_work, job, list(due.values()), as_of)) if due else list
+
+        def finish() -> list[bytes]:
+            fresh = dict(zip(due, wait(), strict=True))
+            journal.add(fresh)
+            return [held.get(key) or fresh[key] for key in named]
+
+        return finish
+
+    with _pool_for(batch, len(head)) as pool:
+        waiting: deque[Callable[[], list[bytes]]] = deque()
+        for task in chain(head, tasks):
+            waiting.append(start(pool, task))
+            if len(waiting) > pool.room():
+                yield from waiting.popleft()()
+        while waiting:
+            yield from waiting.popleft()()
+
+
+def _pool_for(batch: Batch, tasks: int) -> AbstractContextManager[pools.Pool]:
+    if batch.scheduler:
+        return pools.cluster(batch.scheduler)
+    if batch.workers == 1 or tasks < _FEWEST_TASKS_FOR_PROCESSES:
+        return pools.this_process()
+    from joblib import cpu_count
+
+    return pools.processes(batch.workers or cpu_count())
+
+
+def _key_maker(job: Job[object], as_of: date) -> Callable[[Record], bytes]:
+    from importlib.metadata import version
+
+    run = blake2b(msgspec.msgpack.encode((version("trialsieve"), job.identity, as_of))).digest()
+    return lambda record: blake2b(ascii(msgspec.to_builtins(record)).encode(), key=run).digest()
+
+
+def _work(job: Job[object], records: Sequence[Record], as_of: date) -> list[bytes]:
+    """What a worker runs, on any machine."""
+    return [msgspec.msgpack.encode(_attempt(job, record, as_of)) for record in records]
+
+
+def _attempt(job: Job[object], record: Record, as_of: date) -> _Done:
+    try:
+        patient = record.read(as_of)
+        return _Done(msgspec.msgpack.encode(job(patient)), patient.warnings)
+    except InputError as error:
+        return _Done(error=(error.source, error.reason))
+    except (ArithmeticError, LookupError, RecursionError, ValueError) as fault:
+        # One odd record must not cost the rest. The fault's own message may quote it.
+        return _Done(error=(record.id, f"could not be processed ({type(fault).__name__})"))

@@ -1,0 +1,56 @@
+"""The trials that a user names for screening: a file of one or several, or a list of IDs."""
+
+import re
+from collections.abc import Callable
+
+from trialsieve.common.errors import InputError, OnError, TrialsieveError, stop
+from trialsieve.common.files import Source
+from trialsieve.matching.api import Index
+from trialsieve.trials.model import REGISTRY_ID, Trial
+from trialsieve.trials.portfolio import read_portfolio
+from trialsieve.trials.reading import parse_record, read_one_trial, records_of
+
+_SHAPE_OF_AN_ID = re.compile(r"(?=\D{0,30}\d)[\w./-]{3,40}")
+
+
+def trials_in(source: Source, index: Callable[[], Index], on_error: OnError = stop) -> list[Trial]:
+    """Never empty. Only a list of IDs needs an index."""
+    faults: list[InputError] = []
+    records = records_of(source, faults.append)
+    trials = [trial for record in records for trial in parse_record(record, faults.append)]
+    if trials:
+        for fault in faults:
+            on_error(fault)
+        return trials
+    if ids := _listed_ids(source, index):
+        return _look_up(ids, index(), source.name, on_error)
+    return [read_one_trial(source)]  # Bare criteria, or else the cause of the failure.
+
+
+def _listed_ids(source: Source, index: Callable[[], Index]) -> list[str]:
+    """Any text can be split at its commas, so most of the pieces must be plausible as IDs."""
+    try:
+        ids = sorted(read_portfolio(source))
+    except InputError:
+        return []
+    if all(map(_SHAPE_OF_AN_ID.fullmatch, ids)):
+        return ids
+    known = {name for name in ids if REGISTRY_ID.fullmatch(name)}
+    try:
+        held = index()
+        known.update(name for name in ids if name in held or name.upper() in held)
+    except TrialsieveError:
+        pass
+    return ids if 2 * len(known) > len(ids) else []
+
+
+def _look_up(ids: list[str], index: Index, file: str, on_error: OnError) -> list[Trial]:
+    trials = []
+    for name in ids:
+        try:
+            trials.append(index.trial(name))
+        except TrialsieveError as error:
+            on_error(InputError(file, str(error)))
+    if not trials:
+        raise InputError(file, "lists no trial that is in the index")
+    return trials

@@ -1,0 +1,71 @@
+"""A trial's patients for other programs: CSV rows and a workbook."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
+
+from trialsieve.eligibility.results import Outcome
+from trialsieve.reports.cohort_shapes import CohortReport
+from trialsieve.reports.rows import Cell, trec_rows
+from trialsieve.reports.xlsx_file import workbook
+
+COLUMNS = (
+    "trial", "rank", "patient", "summary", "score", "verdict", "cohort", "problem", "reason",
+    "missing", "passed", "unknown", "failed", "note",
+)  # fmt: skip
+ATTRITION_COLUMNS = (
+    "trial", "side", "cohort", "criterion", "screened", "rules_out", "leaves_open", "remaining",
+    "gained_without", "settled_without",
+)  # fmt: skip
+CRITERION_COLUMNS = (
+    "trial", "patient", "side", "cohort", "criterion", "outcome", "evidence", "working",
+)  # fmt: skip
+
+
+def patient_rows(reports: Iterable[CohortReport]) -> Iterator[tuple[Cell, ...]]:
+    """A patient who has died gets a row too, which says so and has no rank."""
+    for report in reports:
+        note = " ".join(filter(None, (report.trial.warning, report.caution)))
+        for found in report.patients:
+            outcomes = Counter(criterion.outcome for criterion in found.criteria)
+            yield (
+                *(report.trial.id, found.rank, found.id, found.summary, found.score, found.verdict),
+                *(found.cohort, found.problem, found.reason, "; ".join(found.missing)),
+                *(outcomes[key] for key in (Outcome.PASS, Outcome.UNKNOWN, Outcome.FAIL)),
+                note,
+            )
+        for name in report.deceased:
+            died = "The record says that this patient has died, so the trial is not offered."
+            yield (report.trial.id, "", name, *[""] * (len(COLUMNS) - 4), died)
+
+
+def attrition_rows(reports: Iterable[CohortReport]) -> Iterator[tuple[Cell, ...]]:
+    for report in reports:
+        for step in report.attrition:
+            yield (
+                *(report.trial.id, step.side, ", ".join(step.cohorts), step.text, report.screened),
+                *(step.rules_out, step.leaves_open, step.remaining),
+                *(step.gained_without, step.settled_without),
+            )
+
+
+def run_rows(report: CohortReport) -> Iterator[str]:
+    """The trial is the topic. Scores count down, as a TREC tool would reorder those that tie."""
+    count = len(report.patients)
+    return trec_rows(report.trial.id, {p.id: count + 1.0 - p.rank for p in report.patients})
+
+
+def write_cohorts_xlsx(reports: Sequence[CohortReport], stream: IO[bytes]) -> None:
+    criteria = (
+        (
+            *(report.trial.id, found.id, c.side, c.cohort, c.text, c.outcome),
+            *(" … ".join(evidence.quote for evidence in c.evidence), c.working),
+        )
+        for report in reports
+        for found in report.patients
+        for c in found.criteria
+    )
+    with workbook(stream) as book:
+        book.add_sheet("Patients", COLUMNS, patient_rows(reports))
+        book.add_sheet("Attrition", ATTRITION_COLUMNS, attrition_rows(reports))
+        book.add_sheet("Criteria", CRITERION_COLUMNS, criteria)
