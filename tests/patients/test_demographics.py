@@ -28,6 +28,9 @@ from trialsieve.patients.age import Age
         ("A 70-year-old whose wife says she saw him fall.", 70, "year", "male"),
         ("28-year-old transgender man (assigned female at birth).", 28, "year", "female"),
         ("A 30-year-old woman with mastitis, nursing her 3-month-old son.", 30, "year", "female"),
+        ("G3P2 at 28 wks, 31 y.o., carrying a male fetus.", 31, "year", "female"),
+        ("Mr X, 52, with nocturia. Wife is 38.", 52, "year", "male"),
+        ("Ex-34-weeker, now 14 mo, with cough. She is alert.", 14, "month", "female"),
         ("Gestational age 32 weeks. 24-year-old G1P0.", 24, "year", "female"),
     ],
 )

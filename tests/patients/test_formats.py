@@ -260,6 +260,11 @@ def test_rows_are_never_merged_and_names_are_never_read(load):
     assert first.affirmed_text() == "has asthma"
 
 
+def test_a_unit_in_both_header_and_cell_and_a_nan_are_harmless(load):
+    [patient] = load({"a.jsonl": '{"id": 1, "Hb (g/dL)": "9.5 g/dL", "ECOG": NaN}'})
+    assert [str(fact.amount) for fact in patient.measurements] == ["9.5 g/dL"]
+
+
 def test_a_bad_row_costs_only_itself(load):
     patients = load({"a.csv": "id,dob,note\np1,03/04/1968,Asthma\np2,,Gout, lupus\np3,,Gout\n"})
     assert [patient.id for patient in patients] == ["p3"]

@@ -37,6 +37,7 @@ from trialsieve.patients.record import Record
         ("Switched from warfarin to apixaban in May.", "apixaban", "current"),
         ("Pacemaker in 2019.", "pacemaker", "current"),
         ("No ankle surgery.", "surgery", "mentioned"),
+        ("Intubated yesterday.", "intubated", "current"),
         ("Declined chemotherapy.", "chemotherapy", "mentioned"),
         ("Her mother takes warfarin.", "warfarin", "mentioned"),
     ],
@@ -65,6 +66,9 @@ def test_a_treatment_is_current_prior_planned_or_never(text, name, use):
         ("Colectomy for colon cancer in 2019.", "colectomy", "2019", "2019"),
         ("COPD with two flares in 2026.", "COPD", None, None),
         ("He has gout. The diagnosis was made in 2020.", "gout", "2020", None),
+        ("Last carboplatin 09/2026, progression 12/2026.", "carboplatin", None, "2026-09"),
+        ("Colon cancer resected 2011.", "colon cancer", "2011", None),
+        ("Cirrhosis, last drink three weeks ago.", "cirrhosis", None, None),
         ("In 2019 he had a stroke.", "stroke", "2019", None),
         ("Diabetes, hypertension, stroke in 2019.", "diabetes", None, None),
         ("Date: 2026-03-01\nStroke yesterday.", "stroke", "2026-02-28", None),
@@ -137,6 +141,9 @@ def test_a_section_or_a_forms_answer_governs_only_its_own_lines(text):
         ("Woman, 14 weeks pregnant.", "pregnancy", "current"),
         ("Pregnancy test negative.", "pregnancy", "not_now"),
         ("Not pregnant, not nursing.", "breastfeeding", "not_now"),
+        ("33F G2P1, at 14 weeks.", "pregnancy", "current"),
+        ("LMP last week.", "menopause", "not_now"),
+        ("Cirrhosis, last drink three weeks ago.", "alcohol", "prior"),
         ("Premenopausal woman.", "menopause", "not_now"),
     ],
 )
@@ -227,6 +234,11 @@ def test_what_the_user_enters_outranks_the_record():
     assert patient.latest("ecog").evidence.source == "entered by user"
     assert (patient.age_years, has(patient, "asthma")) == (60, False)
     assert "asthma" not in patient.affirmed_text()
+
+
+def test_an_entered_line_that_gives_no_fact_is_listed():
+    patient = Record.of_note("a", "Asthma.").with_entry("qwerty").read(TODAY)
+    assert [item.what for item in patient.unused] == ["qwerty"]
 
 
 def test_a_struck_fact_leaves_the_facts_and_the_search():

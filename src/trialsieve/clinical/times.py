@@ -11,7 +11,7 @@ from trialsieve.clinical.amounts import Amount, Truth, agreed
 from trialsieve.clinical.units import convert
 
 _ISO = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?(?![-/.]\d\d?[-/.])")
-_DAYS_IN = {
+DAYS_IN = {
     "minute": 1 / 1440,
     "hour": 1 / 24,
     "day": 1,
@@ -69,7 +69,7 @@ def shift(day: date, count: float, unit: str) -> date:
         year, month = divmod(day.year * 12 + day.month - 1 + int(months), 12)
         if date.min.year <= year <= date.max.year:
             return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
-    ordinal = day.toordinal() + round(count * _DAYS_IN[unit])
+    ordinal = day.toordinal() + round(count * DAYS_IN[unit])
     return date.fromordinal(min(max(ordinal, 1), date.max.toordinal()))
 
 
@@ -113,7 +113,7 @@ class Window(Struct, frozen=True, omit_defaults=True):
                 lambda n: abs((shift(as_of, sign * n, unit) - as_of).days), "day"
             )
         else:
-            stated = self.amount.mapped(lambda n: n * _DAYS_IN[unit], "day")
+            stated = self.amount.mapped(lambda n: n * DAYS_IN[unit], "day")
         if not self.half_lives:
             return [stated]
         length = max(stated.numbers)

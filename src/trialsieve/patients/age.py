@@ -5,15 +5,7 @@ from datetime import date
 from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
-
-DAYS_IN = {
-    "year": 365.25,
-    "month": 365.25 / 12,
-    "week": 7.0,
-    "day": 1.0,
-    "hour": 1 / 24,
-    "minute": 1 / 1440,
-}
+from trialsieve.clinical.times import DAYS_IN
 
 
 class Age(Struct, frozen=True):

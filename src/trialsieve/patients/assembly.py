@@ -131,6 +131,9 @@ def _read(pieces: list[_Piece], born: Interval | None, unused: list[Unused]) -> 
             found = read_note(piece.text, piece.header.blanked, origin, born)
             if origin.recorded and min(newest, origin.as_of) - origin.recorded.latest > OUTDATED:
                 found = outdated(found)
+            is_demographic = piece.header.age or piece.header.sex
+            if entry.source == ENTERED_BY_USER and not (found.facts or is_demographic):
+                unused.append(Unused(piece.text, "it was not understood", entry.source))
         elif entry.began and entry.began.earliest > origin.as_of and entry.kind in _NEVER_AHEAD:
             unused.append(Unused(piece.text, "it is dated after the as-of date", entry.source))
             continue

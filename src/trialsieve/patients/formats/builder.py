@@ -9,6 +9,7 @@ import msgspec
 
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
+from trialsieve.common.tables import parse_date
 from trialsieve.patients.model import Address, Unused
 from trialsieve.patients.record import Entry, EntryKind, Record, State
 
@@ -17,6 +18,7 @@ MEMORY_BUDGET = 700 * 2**20
 PAUSE_EVERY = 100_000
 """Rows between two checks of that budget."""
 
+_ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?:T.*)?")
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 _KIND_ORDER = [
     EntryKind.CONDITION, EntryKind.OBSERVATION, EntryKind.DRUG, EntryKind.PROCEDURE,
@@ -113,6 +115,17 @@ def gather(
             yield builder.build()
             builder.clear()
             del waiting[key]
+
+
+def day_of(text: str) -> Interval | None:
+    """The formats ask for ISO dates, but a file that was edited by hand may have others.
+
+    Raises a ValueError that quotes nothing.
+    """
+    text = text.strip()
+    if not text or _ISO_DATE.fullmatch(text):
+        return Interval.parse(text[:10])
+    return Interval.on(parse_date(text))
 
 
 def camel_case(key: str) -> str:

@@ -1,9 +1,9 @@
 """Which reader a file needs, and which files belong together."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 
 import msgspec
 from msgspec import Raw
@@ -182,7 +182,10 @@ def _read_json_lines(source: Source, on_error: OnError) -> Iterator[Record]:
             if line.strip() and not line.startswith("```")
         )
 
-    if any(_is_fhir(line) for _, line in islice(lines(), 1)):
+    _, first = next(lines(), ("", ""))
+    if first.lstrip().startswith("[") and source.suffix in _LINES:
+        return _read_json(_text(source), source, on_error)
+    if _is_fhir(first):
         from trialsieve.patients.formats.fhir import read_export
 
         return read_export([source], on_error)
@@ -196,27 +199,29 @@ def _read_objects(
     for place, item in items:
         found = True
         try:
-            try:
-                fields = msgspec.json.decode(item)
-            except msgspec.DecodeError:
-                raise InputError(f"{source.name}, {place}", "is not valid JSON") from None
-            yield from _read_object(fields, source, place)
+            yield from _read_object(item, source, place, on_error)
         except InputError as error:
             on_error(error)
     if not found:
         raise InputError(source.name, "is empty")
 
 
-def _read_object(fields: object, source: Source, place: str) -> Iterator[Record]:
+def _read_object(
+    item: Raw | str, source: Source, place: str, on_error: OnError
+) -> Iterator[Record]:
     from trialsieve.patients.formats.phenopackets import is_phenopacket, read_phenopackets
     from trialsieve.patients.formats.rows import read_object
 
     name = f"{source.name}, {place}" if place else source.name
     id = f"{source.path.stem}-{place.split()[-1]}" if place else source.path.stem
+    try:  # Unlike msgspec, this takes the NaN that data frames write for an empty cell.
+        fields = json.loads(item if isinstance(item, str) else bytes(item))
+    except ValueError:
+        raise InputError(name, "is not valid JSON") from None
     if not isinstance(fields, dict):
         raise InputError(name, "is not an object with named fields")
     if is_phenopacket(fields):
-        return read_phenopackets(fields, name, id)
+        return read_phenopackets(fields, name, id, on_error)
     lists = [
         value
         for value in fields.values()

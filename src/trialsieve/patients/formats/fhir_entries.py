@@ -1,7 +1,6 @@
 """One FHIR resource as entries of a record."""
 
 import binascii
-import re
 from base64 import b64decode
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -11,8 +10,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
-from trialsieve.common.tables import parse_date
-from trialsieve.patients.formats.builder import RecordBuilder, daily_dose
+from trialsieve.patients.formats.builder import RecordBuilder, daily_dose, day_of
 from trialsieve.patients.formats.documents import read_document
 from trialsieve.patients.formats.fhir_types import (
     KINDS,
@@ -50,7 +48,6 @@ _SUFFIXES = {
     "application/xhtml+xml": ".html", "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }  # fmt: skip
-_ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?:T.*)?")
 _GENE = "48018-6"
 # Amino acid change, DNA change, variant name, type of change, origin, clinical significance.
 _VARIANT_PARTS = ("48005-3", "48004-6", "81252-9", "48019-4", "48002-0", "53037-8")
@@ -68,7 +65,7 @@ _INTERPRETATIONS = {
 
 def describe_person(builder: RecordBuilder, person: Person) -> None:
     try:
-        builder.born = _day(person.birth_date)
+        builder.born = day_of(person.birth_date)
     except ValueError as fault:
         builder.warnings.append(f"{builder.source}: birthDate {fault}")
     at_birth = _extension(person.extension, "birthsex")
@@ -158,7 +155,7 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
         resource.effective_date_time or resource.performed_date_time or resource.onset_date_time
         or resource.occurrence_date_time or resource.effective_instant
     )  # fmt: skip
-    began = _day(instant or period.start)
+    began = day_of(instant or period.start)
     if born and (age := resource.onset_age) and age.value is not None and age.code in ("a", ""):
         began = Interval(
             shift(born.earliest, age.value, "year"), shift(born.latest, age.value + 1, "year")
@@ -172,16 +169,8 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
         or resource.date
         or resource.issued
     )
-    ended = _day(abated if resource.onset_period else abated or period.end)
-    return replace(entry, began=began, ended=ended, recorded=_day(recorded))
-
-
-def _day(text: str) -> Interval | None:
-    """FHIR asks for ISO dates, but a file that was edited by hand may have others."""
-    text = text.strip()
-    if not text or _ISO_DATE.fullmatch(text):
-        return Interval.parse(text[:10])
-    return Interval.on(parse_date(text))
+    ended = day_of(abated if resource.onset_period else abated or period.end)
+    return replace(entry, began=began, ended=ended, recorded=day_of(recorded))
 
 
 def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
@@ -221,8 +210,8 @@ def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug)
     bounds = (
         dosage and dosage.timing and dosage.timing.repeat and dosage.timing.repeat.bounds_period
     )
-    began = entry.began or (_day(bounds.start) if bounds else None)
-    ended = entry.ended or (_day(bounds.end) if bounds else None)
+    began = entry.began or (day_of(bounds.start) if bounds else None)
+    ended = entry.ended or (day_of(bounds.end) if bounds else None)
     if type in ("MedicationRequest", "MedicationOrder") and state is not State.PLANNED:
         began = began or entry.recorded
     is_event = type in ("MedicationAdministration", "Immunization", "Procedure")
@@ -305,7 +294,7 @@ def _add_documents(builder: RecordBuilder, type: str, resource: Resource, entry:
         else:
             texts.append(text)
             builder.warnings += warnings
-    written = entry.began or entry.recorded or next((_day(a.creation) for a in attachments), None)
+    written = entry.began or entry.recorded or next((day_of(a.creation) for a in attachments), None)
     for text in dict.fromkeys(texts):
         builder.add(Entry(text, entry.source, recorded=written))
     if not (texts or attachments or resource.presented_form):

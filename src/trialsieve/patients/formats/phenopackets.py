@@ -7,8 +7,14 @@ import msgspec
 from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval, shift
-from trialsieve.common.errors import InputError
-from trialsieve.patients.formats.builder import RecordBuilder, camel_case, daily_dose, pruned_fields
+from trialsieve.common.errors import InputError, OnError
+from trialsieve.patients.formats.builder import (
+    RecordBuilder,
+    camel_case,
+    daily_dose,
+    day_of,
+    pruned_fields,
+)
 from trialsieve.patients.formats.phenopacket_types import (
     Action,
     Biosample,
@@ -59,7 +65,7 @@ def is_phenopacket(fields: Mapping[str, object]) -> bool:
 
 
 def read_phenopackets(
-    fields: Mapping[str, object], name: str, fallback_id: str
+    fields: Mapping[str, object], name: str, fallback_id: str, on_error: OnError
 ) -> Iterator[Record]:
     try:
         document = msgspec.convert(pruned_fields(fields), Document, strict=False)
@@ -69,7 +75,10 @@ def read_phenopackets(
     packets |= {f"#relatives[{n}]": packet for n, packet in enumerate(document.relatives)}
     packets |= {f"#members[{n}]": packet for n, packet in enumerate(document.members)}
     for place, packet in (packets or {"": document}).items():
-        yield _Reader(packet, name + place, fallback_id).record()
+        try:
+            yield _Reader(packet, name + place, fallback_id).record()
+        except ValueError as fault:  # From one of its dates.
+            on_error(InputError(name + place, f"has a field that {fault}"))
 
 
 def _age_parts(time: Time | None) -> list[tuple[int, str]]:
@@ -88,7 +97,7 @@ class _Reader:
 
     def record(self) -> Record:
         packet, subject, builder = self.packet, self.packet.subject, self.builder
-        builder.born = Interval.parse(subject.date_of_birth[:10])
+        builder.born = day_of(subject.date_of_birth)
         builder.sex = subject.sex
         builder.deceased = subject.vital_status.status.upper() == "DECEASED"
         parts = _age_parts(subject.time_at_last_encounter)
@@ -135,7 +144,7 @@ class _Reader:
         if time is None:
             return None
         if written := time.timestamp or (time.interval and time.interval.start):
-            return Interval.parse(written[:10])
+            return day_of(written)
         born, parts = self.builder.born, _age_parts(time)
         if not (born and parts):
             return None
@@ -252,8 +261,8 @@ class _Reader:
                 self.builder.add(
                     replace(
                         entry,
-                        began=Interval.parse(dose.interval.start[:10]),
-                        ended=Interval.parse(dose.interval.end[:10]),
+                        began=day_of(dose.interval.start),
+                        ended=day_of(dose.interval.end),
                         detail=daily_dose(amount.value, amount.unit_name, times)
                         if amount.value
                         else "",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Literal
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -29,6 +30,7 @@ Role = Literal[
     "field",
 ]
 _UNIT_IN_HEADER = re.compile(r"(.+?) ?[(\[]([^()\[\]]{1,20})[)\]]")
+_LEADING_NUMBER = re.compile(r"[<>≤≥]? ?[\d.]+")
 _SUMMARY_ROWS = frozenset(["total", "totals", "sum", "mean", "average", "grand_total"])
 _NO_VALUE = frozenset(
     ["", "nan", "null", "n/a", "na", "#n/a", "#div/0!", "#value!", "#ref!", "-", "inf", "infinity"]
@@ -107,7 +109,7 @@ def _in_words(value: object) -> str:
 
 def _label(name: str) -> str:
     """ "birth date" for `birth_date` and `birthDate`; `eGFR` stays whole."""
-    return " ".join(re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])|_", " ", name).split())
+    return " ".join(re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])|_", " ", normalize("NFKC", name)).split())
 
 
 def _id_column(keys: list[str]) -> int | None:
@@ -160,6 +162,8 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
     heading += [f"Date of birth: {day}" for day in by_role.get("birth", [])[:1]]
     text = "\n\n".join(filter(None, ["\n".join([*heading, *lines]), *by_role.get("note", [])]))
     id_column = _id_column(keys)
+    if any(map(str.isdigit, values.get("patient", ""))):  # Without a digit, it may be a name.
+        fallback_id = values["patient"]
     city, state, postcode, country = (by_role.get(role, [""])[0] for role in _ADDRESS)
     return Record(
         id=fallback_id if id_column is None else cells[id_column][1],
@@ -179,8 +183,8 @@ _ADDRESS: tuple[Role, ...] = ("city", "state", "postcode", "country")
 
 def _form_line(label: str, text: str, values: Mapping[str, str]) -> str:
     """ "Hb (g/dL)" and "Hb date" give "Hb: 12.1 g/dL on 2026-12-01"."""
-    if (header := _UNIT_IN_HEADER.fullmatch(label)) and re.fullmatch(r"[<>≤≥]? ?[\d.]+", text):
-        label, text = header[1], f"{text} {header[2]}"
+    if (header := _UNIT_IN_HEADER.fullmatch(label)) and (value := _LEADING_NUMBER.match(text)):
+        label, text = header[1], f"{text} {header[2]}" if value[0] == text else text
     day = values.get(f"{column_key(label)}_date")
     line = f"{label}: {text}" if label else text
     return f"{line} on {day}" if day else line

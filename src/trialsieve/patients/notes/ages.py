@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from trialsieve.patients.age import DAYS_IN, Age
+from trialsieve.clinical.times import DAYS_IN
+from trialsieve.patients.age import Age
 from trialsieve.patients.notes.people import (
     CHILD,
     KIN,
@@ -42,13 +43,15 @@ _AGE = pattern(rf"""(?<![\w.])(?:
     # 58F, 58 male
     | (?P<terse>\d{{1,3}})\s?[/,-]?\s?(?:(?-i:[MF])|male|female)\b(?![/-]\w)
     # M/58; Male, 58; woman of 58; she is 58; Mr. Smith, 58,
-    | (?:(?:(?-i:[MF])\s?[/,]|(?:{_PERSON})(?:,|\sof)|(?:s?he|patient)\sis(?:\snow)?)\s?
+    | (?:(?:(?-i:[MF])\s?[/,]|(?:{_PERSON})(?:,|\sof)
+        |(?:s?he|patient)\sis(?:\snow)?|(?:weeker|preterm|term),?\snow)\s?
         |(?:mr|mrs|ms|miss)\b[^,\n]{{0,40}},\s)
       (?P<n3>\d{{1,3}})(?:{_GAP}(?P<u4>{_UNIT})(?:{_GAP}old)?)?
       (?=\s?(?:[,;)]|\.(?!\d)|$|with\b|and\s[a-z]|who\b|w/))
     # in her late 60s
     | in\s(?:his|her)\s(?:(?P<part>early|mid|late)[-\s])?
       (?P<decade>[2-9]0|{_TENS.replace("ty", "t")})(?:'?s|ies)\b
+    | (?P<elder>sexa|septua|octo|nona)genarian\b
     | (?:day\sof\slife|dol)\s?\#?(?P<day>\d\d?)\b
 )""")
 _OPENING_AGE = re.compile(r"[^.:\n\d]{2,60},\s(\d{1,3}),\s(?!\d)")
@@ -146,6 +149,9 @@ def _age_of(match: re.Match[str]) -> Age:
         parts = {"early": (0, 5), "mid": (3, 8), "late": (6, 10)}
         low, high = parts.get((match["part"] or "").lower(), (0, 10))
         return Age((base + low) * DAYS_IN["year"], (base + high) * DAYS_IN["year"])
+    if elder := match["elder"]:
+        base = 60 + 10 * ["sexa", "septua", "octo", "nona"].index(elder.lower())
+        return Age(base * DAYS_IN["year"], (base + 10) * DAYS_IN["year"])
     if match["day"]:
         return Age(max(0, int(match["day"]) - 1), int(match["day"]) + 1)
     written = match["n1"] or match["n2"] or match["n3"] or match["terse"]

@@ -16,7 +16,8 @@ _JOINERS = word_set("/ + & - ( ) and or with plus x × weekly daily cycles concu
 _DOSE_WORDS = word_set("mg g mcg m2 kg auc gy bid tid qd q3w q2w")
 _OBSERVED = word_set(": shows showed showing revealed reveals demonstrated demonstrates")
 _DOSES = word_set("dose infusion injection cycle given taken treatment administered received")
-_PARTING = word_set(", with and but after when")
+_OTHER_LASTS = word_set("drink cigarette period menstrual visit seen meal")
+_PARTING = word_set(", : with and but after when")
 _FURTHEST_DATE = 14
 
 
@@ -61,7 +62,17 @@ def find_events(
         following = events[place] if place < len(events) else None
         if owner := _owner(note, time, before, following, readings):
             _date(note, owner, time)
+            if len(before) > 1 and owner is before[-1] and _was_removed(note, before[-2], owner):
+                before[-2].when.began = before[-2].when.began or owner.when.began
     return events
+
+
+def _was_removed(note: Note, condition: Event, procedure: Event) -> bool:
+    """ "Colon cancer resected in 2011" dates the cancer too."""
+    is_next = (
+        procedure.is_treatment and not condition.is_treatment and condition.last == procedure.first
+    )
+    return is_next and note.words[procedure.first].endswith("ed")
 
 
 def _joined(note: Note, left: Mention, right: Mention) -> bool:
@@ -115,6 +126,12 @@ def _owner(
             if e.mentions[0].kind is Kind.DRUG and not note.context(e).negated
         )
         return next((drug for drug in drugs if time.first - drug.last < REACH), None)
+    if (
+        edge
+        and note.words[edge.first] in ("last", "first")
+        and note.word(edge.last) in _OTHER_LASTS
+    ):
+        return None
     if previous is None and edge and edge.value == "onset":
         # "The diagnosis was made in May", "symptom onset 3 hours ago": a sentence of its own.
         near = (
@@ -157,7 +174,7 @@ def _leads(note: Note, time: Time, event: Event, previous: Event | None, edge: C
     if previous is None:
         return (
             len(gap) <= (4 if edge else 8)
-            and "," not in gap[1:]
+            and "," not in gap[time.first <= note.clause(time.first)[0] + 1 :]
             and {"when", "and"}.isdisjoint(gap)
         )
     opens_phrase = note.word(time.first - 1) in (",", "and", "then", "but")
@@ -175,7 +192,7 @@ def _date(note: Note, event: Event, time: Time) -> None:
     opens = note.clause(time.first)[0]
     trails = event.last <= time.first
     edge = _edge(note, max(opens, event.last) if trails else opens, time.first)
-    if edge is None and trails:  # "Stopped metformin in May"
+    if edge is None and trails and not (when.began or when.ended):  # "Stopped metformin in May"
         edge = _edge(note, max(opens, event.first - 4), event.first)
     side = edge.value if edge else ""
     if time.kind == "for":
@@ -190,7 +207,7 @@ def _date(note: Note, event: Event, time: Time) -> None:
     elif time.kind == "since" or side:
         when.began = when.began if when.began and not when.duration else time.began
         when.ongoing = time.kind == "since" and when.ended is None
-    elif when.began is None or when.duration:
+    elif not (when.began or when.ended) or when.duration:
         when.began = time.began
         when.ended = when.ended or (time.ended if event.is_treatment else None)
     elif when.ended and time.ended and note.word(time.first - 1) in ("and", ","):

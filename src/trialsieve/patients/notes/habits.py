@@ -18,7 +18,10 @@ def read_statuses(note: Note, times: Sequence[Time]) -> Iterator[Status]:
                 continue
             if context.hypothetical and cue.value != "planned":
                 continue
-            use = _habit(note, cue) if topic in _HABITS else _reproductive(note, topic, cue)
+            if cue.value == "last":
+                use = Use.NOT_NOW if _still_menstruates(note, cue, times) else None
+            else:
+                use = _habit(note, cue) if topic in _HABITS else _reproductive(note, topic, cue)
             if use is not None:
                 when = _quitting_day(note, cue, times) if use is Use.PRIOR else None
                 heavy = _is_heavy(note, cue) if topic in (Topic.ALCOHOL, Topic.DRUG_USE) else None
@@ -76,6 +79,14 @@ def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
         return None if topic is Topic.STERILITY else Use.NOT_NOW
     can_end = topic in (Topic.BREASTFEEDING, Topic.CONTRACEPTION)
     return Use.PRIOR if context.past and can_end else Use.CURRENT
+
+
+def _still_menstruates(note: Note, cue: Cue, times: Sequence[Time]) -> bool:
+    """The menopause is twelve months without a period, unless the note itself speaks of it."""
+    if any(other.value == "current" for other in note.cues.all("menopause")):
+        return False
+    days = (time.began for time in starting_in(times, cue.last, cue.last + 3))
+    return any(day and (note.origin.as_of - day.earliest).days < 365 for day in days)
 
 
 def _is_earlier_pregnancy(note: Note, cue: Cue) -> bool:

@@ -9,7 +9,8 @@ from trialsieve.patients.notes.people import CHILD, KIN, pattern
 
 _CAPITALISED_WORD = r"(?-i:[A-ZÀ-ÞĀ-ſ])[^\W\d_]{0,30}(?:['’-][^\W\d_]{2,30}){0,2}"
 _NAME_WORD = rf"""(?!(?:dob|mrn|age|aged|sex|gender|date|born|male|female|is|was|has|the|this
-    |patient|pt|id|he|she|nhs|man|woman|a|an|with|presents|{KIN}|{CHILD})\b|\w{{1,20}}\ ?:)
+    |patient|pt|id|he|she|nhs|man|woman|a|an|with|presents|mr|mrs|ms|miss|dr
+    |{KIN}|{CHILD})\b|\w{{1,20}}\ ?:)
     {_CAPITALISED_WORD}"""
 # John A. Smith; van der Berg; SMITH, JOHN
 _NAME = rf"""{_NAME_WORD}

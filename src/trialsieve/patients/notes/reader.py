@@ -26,6 +26,7 @@ from trialsieve.patients.notes.blankets import read_blankets
 from trialsieve.patients.notes.conditions import read_conditions, read_denied_systems
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import find_events
+from trialsieve.patients.notes.gestation import read_gestation
 from trialsieve.patients.notes.habits import read_statuses
 from trialsieve.patients.notes.lines import read_stated_lines
 from trialsieve.patients.notes.note import Note, Origin, covering
@@ -64,6 +65,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     ]
     facts = [
         *_without_habit_words(facts, statuses),
+        *read_gestation(note),
         *read_measurements(note, readings, times),
         *read_markers(note, markers, times),
         *read_stages(note, find_stages(tokens), times),
@@ -114,6 +116,8 @@ def _only_modifies(note: Note, mention: Mention) -> bool:
     scope = note.cues.at("scope", mention.first)
     if scope and scope.last > mention.last:
         return True
+    if mention.kind is Kind.DRUG:  # "Insulin antibodies"
+        return note.word(mention.last) in ("antibodies", "autoantibodies", "resistance")
     is_denied = mention.kind not in _TREATMENTS and note.context(mention).negated
     return is_denied and note.cues.at("attribute", mention.last) is not None
 

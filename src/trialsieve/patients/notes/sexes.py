@@ -16,7 +16,7 @@ from trialsieve.patients.notes.people import (
 )
 
 _FEMALE_WORDS = frozenset(f"{PLAIN_FEMALE}|{FEMALE_KIN}|she|her|mrs|ms|miss|f|afab".split("|"))
-_NOT_A_PERSON = rf"(?![-\s](?:pattern|factor|{KIN})\b)"
+_NOT_A_PERSON = rf"(?![-\s](?:pattern|factor|fo?etus|{KIN})\b)"
 AT_BIRTH = pattern(r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
     | (?:sex\s(?:assigned\s)?at\sbirth|birth\ssex|natal\ssex)[\s:]{1,4}(female|male|f|m)\b)""")
 _TRANS = pattern(r"\btrans(?:gender)?[-\s]?(?:(man|male|boy)|woman|female|girl)\b")
@@ -28,13 +28,14 @@ _LETTER = re.compile(
 _NOUN = pattern(rf"""(?<!his\s)(?<!her\s)
     \b({PLAIN_FEMALE}|{PLAIN_MALE}|{FEMALE_KIN}|{MALE_KIN})\b{_NOT_A_PERSON}""")
 _PHRASE_END = pattern(r"""[.;]\s | \n
-    | \b(?:with|who|whose|born|delivered|to|is|was|and|by|presents?|brought|has)\b""")
+    | \b(?:with|who|whose|born|delivered|to|is|was|and|by|presents?|brought|has|carrying)\b""")
 _BABY = pattern(r"""\b(?:(female|male)\s(?:infant|baby|newborn|neonate)
     | (?:baby|infant|newborn)\s(girl|boy))\b""")
 _PERSON = pattern(rf"""\b(?:
       (?P<adult>(?-i:Mr|Mrs|Ms|Miss)|woman|man|lady|gentleman)\b{_NOT_A_PERSON}
     | (?P<kin>{FEMALE_KIN}|{MALE_KIN})\b
-    | (?P<womanly>(?-i:G\d\d?\s?P\d|G0\b)|(?:post|pre)-?menopausal|primigravida|weeks\spregnant)
+    | (?P<womanly>(?-i:G\d\d?\s?P\d|G0\b)|(?:post|pre)-?menopausal
+        |primigravida|(?:nulli|primi|multi)p(?:arous)?\b|weeks\spregnant)
     | (?:she|her|he|his|him)\b | (?:female|male|girl|boy)\b{_NOT_A_PERSON})
     | (?<=\s\s)(?-i:[MF])\ *$  # Alone at the end of a heading, after a name or a birth date.""")
 

@@ -21,7 +21,7 @@ class Usage:
         self.context = note.context(event)
         self.is_drug = event.mentions[0].kind is Kind.DRUG
         self.against_cancer = is_anticancer(event.mentions[0].concept)
-        self.lasts = self.is_drug or bool(note.cues.within("lasting", event.first - 1, event.last))
+        self.lasts = self.is_drug or self._goes_on()
         self.said = self._leading()
         self.then = self._trailing()
         self.response = self._response()
@@ -37,6 +37,13 @@ class Usage:
         if self.context.uncertain or "mentioned" in (self.said, self.then):
             return Use.MENTIONED
         return self._as_stated() or self._inherited(previous) or self._by_default(untreated)
+
+    def _goes_on(self) -> bool:
+        """Dialysis does until it is stopped; a ventilator only if it was begun lately."""
+        began = self.event.when.began
+        is_recent = began is not None and (self.note.origin.anchor - began.earliest).days <= 7
+        cues = self.note.cues.within("lasting", self.event.first - 1, self.event.last)
+        return any(cue.value == "lasting" or is_recent for cue in cues)
 
     def _was_given_despite_negation(self) -> bool:
         """As in "no longer on insulin", "no response to steroids" and "MRI negative"."""
