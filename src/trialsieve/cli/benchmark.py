@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trialsieve.cli.console import ErrorTally, console, progress, tell
+from trialsieve.cli.literature import TechniquesOn
 from trialsieve.cli.options import AsOf, Workers
+from trialsieve.cli.patient import CaseField, TopicField
 from trialsieve.cli.reader import DEFAULT_POLICY, with_policy, with_reader
 from trialsieve.common.errors import TrialsieveError, require_extra
 from trialsieve.evaluation.conventions import Convention
+from trialsieve.literature.techniques import switched
 from trialsieve.matching.shortlist import Policy
 
 if TYPE_CHECKING:
+    from trialsieve.evaluation.articles import ArticleCorpus
     from trialsieve.evaluation.corpus import TrialCorpus
     from trialsieve.matching.reader.api import SecondReader
     from trialsieve.matching.settings import Settings
@@ -25,7 +29,7 @@ _WORKDIR = Path("benchmark-results")
 Workdir = Annotated[Path, typer.Option(metavar="DIR", help="For downloads, indexes and results.")]
 CorpusFiles = Annotated[
     list[Path] | None,
-    typer.Option("--corpus", metavar="PATH", help="Trials to index; repeat for more."),
+    typer.Option("--corpus", metavar="PATH", help="Trials or articles to index; repeat for more."),
 ]
 ReadyIndex = Annotated[
     Path | None, typer.Option("--index", metavar="DIR", help="Search this index instead.")
@@ -35,7 +39,8 @@ StagesOff = Annotated[
     typer.Option(
         "--off",
         metavar="STAGE",
-        help="Switch off problems, inference, lexical, dense, concepts, screening or ranker.",
+        help="Switch off problems, inference, lexical, dense, concepts, screening or ranker; "
+        "on a cds track, a technique.",
     ),
 ]
 NoDownload = Annotated[bool, typer.Option("--no-download", help="Stop if a file is missing.")]
@@ -53,8 +58,8 @@ def benchmark(
         str,
         typer.Argument(
             metavar="TRACK",
-            help="2021, 2022, 2023, sigir-2016, pm-2017 or pm-2018; or criteria, with TrialGPT's "
-            "physician labels as --qrels.",
+            help="2021, 2022, 2023, sigir-2016, pm-2017 or pm-2018; cds-2014, cds-2015 or "
+            "cds-2016, on articles; or criteria, with TrialGPT's physician labels as --qrels.",
         ),
     ],
     workdir: Workdir = _WORKDIR,
@@ -62,7 +67,9 @@ def benchmark(
     qrels: Annotated[Path | None, typer.Option(metavar="FILE", help="Local judgments.")] = None,
     corpus: CorpusFiles = None,
     index: ReadyIndex = None,
-    pool: Annotated[bool, typer.Option("--pool", help="Search only the judged trials.")] = False,
+    pool: Annotated[bool, typer.Option("--pool", help="Search only what is judged.")] = False,
+    field: TopicField = CaseField.DESCRIPTION,
+    on: TechniquesOn = None,
     off: StagesOff = None,
     ablate: Annotated[
         bool, typer.Option("--ablate", help="Also run with each stage off in turn.")
@@ -94,21 +101,32 @@ def benchmark(
     from trialsieve.evaluation.tracks import find_track
     from trialsieve.reports.benchmarks import print_benchmark, save_benchmark
 
-    track, settings = find_track(track_name), _settings(off, candidates)
+    track = find_track(track_name)
+    if reader if track.articles else on:
+        raise TrialsieveError("--on is only for the cds tracks, and --llm only for the others")
+    settings = _settings(None if track.articles else off, candidates)
+    techniques = switched(on or (), (off or ()) if track.articles else ())
     fetch = Downloader(workdir / "downloads", not no_download, mirror, tell).fetch
-    job = Benchmark(track, topics or fetch(track.topics), qrels or fetch(track.judgments))
+    job = Benchmark(track, topics or fetch(track.topics), qrels or fetch(track.judgments), field)
     topic_count = len(job.patients)  # Bad topics should stop it before gigabytes are fetched.
     sources = corpus or ([] if index else list(map(fetch, track.corpus.files)))
     judged = frozenset(job.judgments.documents) if pool else None
     errors = ErrorTally()
-    trials = _trials(sources, index, judged, workdir, errors, workers)
-    variants = [settings, *(ablations(settings) if ablate else ())]
-    systems = [matcher(trials, settings, policy, reader)] if reader else []
-    systems += [matcher(trials, one, policy) for one in variants]
-    folder = workdir / (f"{track.name}-pool" if pool else track.name)
+    searched: ArticleCorpus | TrialCorpus
+    if track.articles:
+        searched = _articles(sources, index, judged, workdir, errors, workers)
+        baseline, *systems = searched.systems(techniques, ablate)
+    else:
+        searched = _trials(sources, index, judged, workdir, errors, workers)
+        variants = [settings, *(ablations(settings) if ablate else ())]
+        systems = [matcher(searched, settings, policy, reader)] if reader else []
+        systems += [matcher(searched, one, policy) for one in variants]
+        baseline = bm25(searched)
+    name = f"{track.name}-{field}" if track.articles else track.name
+    folder = workdir / (f"{name}-pool" if pool else name)
     with progress("Topics", topic_count * (len(systems) + 1)) as advance:
         report = job.run(
-            trials, bm25(trials), systems, folder, convention=convention, tell=tell, advance=advance
+            searched, baseline, systems, folder, convention=convention, tell=tell, advance=advance
         )
     for system in systems:
         save_depths(folder / system.name)
@@ -231,6 +249,33 @@ def _settings(off: Sequence[str] | None, candidates: int = 1000) -> "Settings":
     return Settings(off=stages, candidates=candidates)
 
 
+def _refuse_both(sources: Sequence[Path], index: Path | None) -> None:
+    if sources and index:
+        raise TrialsieveError("give --corpus or --index, not both")
+
+
+def _articles(
+    sources: Sequence[Path],
+    index: Path | None,
+    pool: frozenset[str] | None,
+    workdir: Path,
+    errors: ErrorTally,
+    workers: int | None,
+) -> "ArticleCorpus":
+    from trialsieve.evaluation.articles import ArticleCorpus
+
+    _refuse_both(sources, index)
+    with progress("Indexing") as advance:
+        articles = (
+            ArticleCorpus.index(sources, workdir, on_error=errors, advance=advance, workers=workers)
+            if sources
+            else ArticleCorpus.open(index)
+        )
+    if pool is not None:
+        articles.keep_only(pool)
+    return articles
+
+
 def _trials(
     sources: Sequence[Path],
     index: Path | None,
@@ -242,8 +287,7 @@ def _trials(
     from trialsieve.common.paths import index_folder
     from trialsieve.evaluation.corpus import index_corpus, open_corpus
 
-    if sources and index:
-        raise TrialsieveError("give --corpus or --index, not both")
+    _refuse_both(sources, index)
     if not sources:
         return open_corpus(index_folder(index), pool)
     with progress("Indexing") as advance:

@@ -74,7 +74,9 @@ class Benchmark:
     def patients(self) -> dict[str, Patient]:
         """The judged topics, under the judgments' names for them."""
         read = read_patients(self.topics_file, as_of=self.track.corpus.date, field=self.field)
-        by_id = {patient.id: patient for patient in read}
+        # SIGIR's copy of the CDS cases calls topic 7 of 2015 "20157".
+        year = self.track.name.removeprefix("cds-") if self.track.articles else ""
+        by_id = {patient.id.removeprefix(year): patient for patient in read}
         if not (names := match_topics(self.judgments.grades, by_id)):
             raise InputError(
                 str(self.topics_file), f"has no topic that {self.judgments.name} judges"
@@ -98,7 +100,11 @@ class Benchmark:
             self._answer(system, corpus, folder, tell, advance) for system in (baseline, *systems)
         )
         recipe = self._recipe(systems[0], corpus)
-        usual = Convention.OFFICIAL if recipe.whole_corpus else Convention.CONDENSED
+        usual = (
+            Convention.OFFICIAL
+            if recipe.whole_corpus or self.track.articles
+            else Convention.CONDENSED
+        )
         coverage = self._coverage(corpus)
         held_out = None if systems[0].own_ranker else not self.track.trained_on
         return Report(
@@ -109,7 +115,7 @@ class Benchmark:
             held_out=held_out,
             median_seconds=statistics.median(a.seconds or 0 for a in runs[0].answers.values()),
             comparison=compare(base, runs, self.judgments, convention or usual, self.track.level),
-            notes=list(_cautions(held_out, recipe, coverage)),
+            notes=list(_cautions(self.track, held_out, recipe, coverage)),
         )
 
     def _answer(
@@ -151,9 +157,13 @@ class Benchmark:
         return Coverage(judged, statistics.fmean(relevant) if relevant else None)
 
 
-def _cautions(held_out: bool | None, recipe: Recipe, coverage: Coverage) -> Iterator[str]:
+def _cautions(
+    track: Track, held_out: bool | None, recipe: Recipe, coverage: Coverage
+) -> Iterator[str]:
     if held_out is None:
         yield "The index has its own ranker. If it learnt from this track, this is not held out."
+    elif track.articles and not held_out:
+        yield "NOT HELD OUT: the defaults were chosen on these cases, with judgments of trials."
     elif not held_out:
         yield (
             "NOT HELD OUT: the shipped ranker was trained on this track's judgments, so its "

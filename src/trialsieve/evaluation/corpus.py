@@ -56,7 +56,7 @@ def index_corpus(
             records = find_records([source], on_error)
             update_index(
                 folder,
-                records if pool is None else _in_pool(records, pool, on_error),
+                records if pool is None else trials_in_pool(records, pool, on_error),
                 notes={mark: source.name}.copy,
                 on_error=on_error,
                 advance=advance,
@@ -71,7 +71,9 @@ def index_corpus(
     return TrialCorpus(Index.open(folder), checksums, pool)
 
 
-def _in_pool(records: Iterator[Record], pool: frozenset[str], on_error: OnError) -> Iterator[Trial]:
+def trials_in_pool(
+    records: Iterator[Record], pool: frozenset[str], on_error: OnError
+) -> Iterator[Trial]:
     # Most of a corpus is outside the pool, and looking for an ID is far cheaper than parsing.
     registered = all(map(_NCT_ID.fullmatch, pool))
     for record in records:

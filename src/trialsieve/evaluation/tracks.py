@@ -11,6 +11,7 @@ from trialsieve.evaluation.judgments import ELIGIBLE, RELEVANT
 
 _NIST = "https://trec.nist.gov/data"
 _ORGANISERS = "https://www.trec-cds.org"
+_NLM = "https://ceb.nlm.nih.gov"
 _TRIALGPT_SIGIR = "https://raw.githubusercontent.com/ncbi-nlp/TrialGPT/main/dataset/sigir"
 
 
@@ -31,6 +32,8 @@ class Track(Struct, frozen=True, kw_only=True):
     level: int = ELIGIBLE
     trained_on: bool = False
     """Whether the shipped ranker learnt from these judgments."""
+    articles: bool = False
+    """Its documents are articles, not trials."""
 
 
 # The MD5 sums are those that ir_datasets publishes.
@@ -75,6 +78,50 @@ _CORPUS_2017 = Corpus(
 _CORPUS_SIGIR = Corpus(
     (PublicFile(f"{_TRIALGPT_SIGIR}/corpus.jsonl"),), 204_855, date(2015, 12, 16)
 )
+_CORPUS_PMC_2014 = Corpus(
+    tuple(
+        PublicFile(f"{_NLM}/~simpsonmatt/pmc-text-0{part}.tar.gz", f"md5:{md5}")
+        for part, md5 in enumerate(
+            (
+                "3448bc2967913dd46c771d55b3b3ccae",
+                "6f4bee841dcf307ce1f4cd137f65e822",
+                "03375c91a74220c59071c7aa5f78deee",
+                "270648367547f746cf1e2e4323a46aa9",
+            )
+        )
+    ),
+    733_111,
+    date(2014, 1, 21),
+)
+_CORPUS_PMC_2016 = Corpus(
+    tuple(
+        PublicFile(f"{_NLM}/~robertske/pmc-0{part}.tar.gz", f"md5:{md5}")
+        for part, md5 in enumerate(
+            (
+                "d66f2e243cb697138753e622f0a1867a",
+                "e59422e5d21ef7e1be307a0de61626f7",
+                "145d194643818ea09a4947ba6b1c91c7",
+                "231de843bb5334c3c885d75f2ca3240b",
+            )
+        )
+    ),
+    1_255_260,
+    date(2016, 3, 28),
+)
+
+
+def _cds(year: int, topics: PublicFile, corpus: Corpus, judgments_pin: str | None = None) -> Track:
+    return Track(
+        name=f"cds-{year}",
+        title=f"TREC Clinical Decision Support {year}",
+        topics=topics,
+        judgments=PublicFile(f"{_NIST}/clinical/qrels-sampleval-{year}.txt", judgments_pin),
+        corpus=corpus,
+        level=RELEVANT,
+        trained_on=year < 2016,  # Those years' cases are SIGIR's topics.
+        articles=True,
+    )
+
 
 TRACKS = (
     Track(
@@ -136,6 +183,22 @@ TRACKS = (
         corpus=_CORPUS_2017,
         level=RELEVANT,
         trained_on=True,
+    ),
+    _cds(
+        2014,
+        PublicFile(f"{_ORGANISERS}/topics2014.xml", "md5:4924e2a3bb539feac6cbb967f4875926"),
+        _CORPUS_PMC_2014,
+    ),
+    _cds(
+        2015,
+        PublicFile(f"{_NIST}/clinical/topics-2015-A.xml", "md5:462d9804257e7ad0128f16324c9ec06d"),
+        _CORPUS_PMC_2014,
+        "md5:65fdda45276b81fbfd72d31b22301404",
+    ),
+    _cds(
+        2016,
+        PublicFile(f"{_NIST}/clinical/topics2016.xml", "md5:22ccb3412931efe1ea084330737e41bc"),
+        _CORPUS_PMC_2016,
     ),
 )
 
