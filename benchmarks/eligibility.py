@@ -159,7 +159,7 @@ def coverage() -> None:
     clinical = [criterion.fully_read for criterion in criteria if not criterion.formality]
     print(
         f"fully compiled: {share(sum(c.fully_read for c in criteria), len(criteria))};",
-        f"consent, willingness and judgement {share(len(criteria) - len(clinical), len(criteria))};",
+        f"consent and the like {share(len(criteria) - len(clinical), len(criteria))};",
         f"fully compiled among the rest {share(sum(clinical), len(clinical))}",
     )
 

@@ -63,8 +63,8 @@ def check(
 
     found = find_trial(trial_name, index)
     errors = ErrorTally()
-    read = read_patients([patient_file], as_of=as_of, on_error=errors, one_patient=one_patient)
-    patients = list(with_warnings(read))
+    listed = read_patients([patient_file], as_of=as_of, on_error=errors, one_patient=one_patient)
+    patients = list(with_warnings(listed))
     if not patients and not errors.count:
         raise InputError(str(patient_file), "holds no patient")
     checks, read = [], {}

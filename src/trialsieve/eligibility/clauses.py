@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility.joining import LISTED_BY_AND, Term, joined
 from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase, phrase_rule, within
 from trialsieve.eligibility.pieces import Piece
+from trialsieve.eligibility.splitting import LINKS, attached, share_qualifiers, split_phrases
 from trialsieve.eligibility.tree import (
     Adequate,
     AgeIs,
@@ -34,19 +34,7 @@ from trialsieve.eligibility.tree import (
     negate,
 )
 
-_LINKS = frozenset({"with", "both", "requiring", "required", "for", "due"})
-_CARRIED_FLAGS = frozenset(
-    {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected"}
-)
-_LISTED_BY_AND = frozenset({"condition", "treatment", "status", "word"})
 _VALUES = (Measured, HasMarker, HasStage, AgeIs)
-
-
-class _Term(Struct):
-    joiner: str
-    kind: str
-    rule: Rule
-    roles: frozenset[str] = frozenset()
 
 
 def clause_rule(
@@ -61,10 +49,10 @@ def clause_rule(
         if piece.role == "example":
             pieces = _with_examples_set_aside(pieces, at)
             return clause_rule(pieces, wanted, referents, lead)
-    phrases = _attached(split_phrases(pieces))
+    phrases = attached(split_phrases(pieces))
     if len(phrases) > 1 or lead:
-        _share_qualifiers(phrases, lead)
-    return _joined(list(_terms(phrases, wanted, referents)), wanted)
+        share_qualifiers(phrases, lead)
+    return joined(list(_terms(phrases, wanted, referents)), wanted)
 
 
 def _with_formality(
@@ -85,7 +73,8 @@ def _with_formality(
         alternatives = clause_rule(pieces[:start], wanted, referents) if start else None
         rule = any_of([alternatives, rule])
     else:
-        rule = (all_of if wanted else any_of)([rule, formality])
+        is_subject = not wanted and isinstance(rule, SexIs)
+        rule = (all_of if wanted or is_subject else any_of)([rule, formality])
     for ahead in range(at + 1, len(pieces) - 1):
         role = pieces[ahead + 1].role
         resumes = role in ("age", "reading") or (formality.kind == "consent" and role in HEADS)
@@ -148,139 +137,7 @@ def _with_examples_set_aside(pieces: list[Piece], at: int) -> list[Piece]:
     return [*head, Piece("aside", cue.value or "example", inner=inner), *shared, *pieces[end:]]
 
 
-def split_phrases(pieces: list[Piece]) -> list[Phrase]:
-    phrases = [Phrase()]
-    for at, piece in enumerate(pieces):
-        phrase, role = phrases[-1], piece.role
-        if role == "join":
-            joiner = "or" if piece.value == "/" else piece.value
-            if at and pieces[at - 1].role == "join":
-                phrase.joiner = joiner if joiner != "," else phrase.joiner
-            else:
-                phrases.append(Phrase(joiner))
-        elif role == "link":
-            if phrase.has_head and _head_follows(pieces, at):
-                phrases.append(Phrase(piece.value))
-            elif phrase.generics and piece.value == "for" and _head_follows(pieces, at):
-                phrases.append(Phrase("for"))
-            elif piece.value != "with" and not phrase.has_content and phrase.joiner == ",":
-                phrase.joiner = piece.value
-            elif at and pieces[at - 1].value == "," and len(phrases) > 1:
-                phrase.joiner = "with"
-            if piece.value == "requiring":
-                phrases[-1].tenses |= {"ever" if "ever" in phrase.tenses else "undergoing"}
-            elif piece.value == "required":
-                phrases[-1].tenses |= {"had"}
-        elif role == "not":
-            if phrase.has_head or (phrase.has_content and piece.value == "with"):
-                phrases.append(Phrase("with"))
-            phrases[-1].negated = not phrases[-1].negated
-        elif role in CONCEPTS and phrase.concepts and phrase.concepts[-1].role != role:
-            phrases.append(_split_off(phrase, pieces, at))
-        else:
-            phrase.add(piece)
-    return phrases
-
-
-def _split_off(phrase: Phrase, pieces: list[Piece], at: int) -> Phrase:
-    """In "diabetes currently on insulin", what stands between the two heads goes to the second."""
-    second = Phrase("with" if pieces[at].role == "treatment" else "for")
-    start = at
-    while pieces[start - 1].role in ("tense", "state"):
-        start -= 1
-    for piece in pieces[start : at + 1]:
-        second.add(piece)
-    phrase.tenses -= second.tenses
-    phrase.states = tuple(group for group in phrase.states if group not in second.states)
-    return second
-
-
-def _head_follows(pieces: list[Piece], at: int) -> bool:
-    for piece in pieces[at + 1 : at + 12]:
-        if piece.role in HEADS or (piece.role == "generic" and piece.value != "disease"):
-            return True
-        if piece.role in ("join", "link", "not"):
-            return False
-    return False
-
-
-def _attached(phrases: list[Phrase]) -> list[Phrase]:
-    """A phrase of nothing but qualifiers belongs to its neighbour."""
-    kept: list[Phrase] = []
-    waiting: Phrase | None = None
-    for at, phrase in enumerate(phrases):
-        if waiting:
-            phrase.absorb(waiting)
-            phrase.joiner, phrase.negated = waiting.joiner, phrase.negated or waiting.negated
-            phrase.window_leads = phrase.window_leads or bool(waiting.window)
-            waiting = None
-        is_last = at == len(phrases) - 1
-        if kept and kept[-1].kind == "condition" and _means_treated(phrase):
-            kept[-1].states += (("under_treatment",),)
-            kept[-1].window = kept[-1].window or phrase.window
-            continue
-        if (
-            phrase.has_content
-            or (is_last and not kept)
-            or phrase.flags & {"allergy", "naive"}
-            or (kept and phrase.negated and phrase.states)
-        ):
-            kept.append(phrase)
-        elif kept and (is_last or phrase.window or phrase.asides) and phrase.joiner != "or":
-            kept[-1].absorb(phrase)
-        elif kept and is_last and (phrase.states or phrase.window):
-            phrase.concepts, phrase.ready = kept[-1].concepts, kept[-1].ready
-            kept.append(phrase)
-        else:
-            waiting = phrase
-    return kept
-
-
-def _share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
-    """In "history of A, B or C within 6 months", both ends reach all three."""
-    source = lead
-    for phrase in phrases:
-        if (phrase.joiner in _LINKS and phrase.joiner != "both") or (
-            phrase.negated and source is not lead
-        ):
-            source = phrase
-            continue
-        if source:
-            opens_anew = bool(phrase.tenses or phrase.states) and source is not lead
-            phrase.flags |= source.flags & (_CARRIED_FLAGS if not opens_anew else {"judged"})
-            if "other" in source.flags and not opens_anew:
-                phrase.flags |= {"other"}
-            if source is lead or source.kind == phrase.kind or "word" in (source.kind, phrase.kind):
-                reaches = (
-                    phrase.joiner != "," or source is lead or source.states == phrases[0].states
-                )
-                phrase.states = phrase.states or (
-                    source.states if reaches and not opens_anew else ()
-                )
-            is_plan = "planned" in source.tenses and phrase.joiner == "and"
-            phrase.tenses = source.tenses if is_plan else phrase.tenses or source.tenses
-            if source.window and (source.window_leads or source is lead) and not phrase.window:
-                phrase.window, phrase.window_leads = source.window, True
-        source = lead if lead and not phrase.tenses and not phrase.states else phrase
-    for later, phrase in zip(phrases[:0:-1], phrases[-2::-1], strict=True):
-        stands_alone = "now" in phrase.tenses or {"active", "uncontrolled"} & set(
-            sum(phrase.states, ())
-        )
-        if later.window and not later.window_leads and not phrase.window and not later.negated:
-            about_treatment = later.joiner in ("with", "requiring") and later.kind == "treatment"
-            if not about_treatment and not (stands_alone and later.joiner == ","):
-                phrase.window = later.window
-            if later.joiner == "for" and phrase.kind == "treatment":
-                later.window = None
-        if later.kind == phrase.kind == "treatment" and later.joiner == "or" and not phrase.states:
-            phrase.states = tuple(g for g in later.states if {"failed", "not_tolerated"} & set(g))
-        if "naive" in later.flags and phrase.kind == later.kind:
-            phrase.flags |= {"naive"}
-        if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
-            phrase.flags |= {"allergy"}
-
-
-def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Iterator[_Term]:
+def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Iterator[Term]:
     at = 0
     while at < len(phrases):
         phrase, end = phrases[at], at + 1
@@ -294,23 +151,23 @@ def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Itera
                 if denied.window and denied.window.amount.high is None and wanted:
                     denied.window = within(denied.window)
             heads = referents or [p for earlier in phrases[:at][-1:] for p in earlier.concepts]
-            rule = negate(_joined(list(_terms(scope, not wanted, heads)), False))
+            rule = negate(joined(list(_terms(scope, not wanted, heads)), False))
         else:
             rule = _with_asides(phrase, wanted, referents)
         if rule:
             roles = frozenset([piece.role for piece in phrase.ready])
-            yield _Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule, roles)
+            yield Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule, roles)
         at = end
 
 
 def _under_negation(first: Phrase, phrase: Phrase) -> bool:
     if phrase.negated:
-        return phrase.joiner in _LINKS
+        return phrase.joiner in LINKS
     if any(isinstance(piece.rule, Not) for piece in phrase.ready):
         return False
-    if phrase.joiner == "or" or phrase.joiner in _LINKS:
+    if phrase.joiner == "or" or phrase.joiner in LINKS:
         return True
-    return phrase.kind in _LISTED_BY_AND and (phrase.joiner == "," or phrase.kind == first.kind)
+    return phrase.kind in LISTED_BY_AND and (phrase.joiner == "," or phrase.kind == first.kind)
 
 
 def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | None:
@@ -356,6 +213,8 @@ def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -
 
 def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -> Rule | None:
     """A term together with its examples, its definition or the way it is to be shown."""
+    if rule is None and how == "example" and any(type(f) is SexIs for f, _ in leaves(meaning)):
+        return None
     if rule is None or meaning is None or isinstance(rule, Adequate):
         return meaning or rule
     found = [leaf for leaf, _ in leaves(meaning)]
@@ -387,97 +246,10 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
     return Defined(rule, meaning)
 
 
-def _joined(terms: list[_Term], wanted: bool) -> Rule | None:
-    if len(terms) <= 1:
-        return terms[0].rule if terms else None
-    terms = _with_complements(terms, wanted)
-    for term in terms[:1] if not wanted else ():  # "Children who ..., or who ...".
-        if term.kind in ("sex", "age_group") and isinstance(term.rule, SexIs | AgeIs):
-            term.rule = Unsure(term.rule) if terms[-1].kind in ("word", "treatment") else term.rule
-    _resolve_commas(terms, wanted)
-    # Among like things "or" binds tighter than "and"; between unlike things it binds looser.
-    alternatives: list[list[list[Rule]]] = [[[terms[0].rule]]]
-    for before, term in zip(terms, terms[1:], strict=False):
-        if term.joiner != "or":
-            alternatives[-1].append([term.rule])
-        elif wanted and (term.kind == before.kind or "word" in (term.kind, before.kind)):
-            alternatives[-1][-1].append(term.rule)
-        else:
-            alternatives.append([[term.rule]])
-    return any_of(_conjunction([any_of(group) for group in groups]) for groups in alternatives)
-
-
-def _conjunction(rules: list[Rule | None]) -> Rule | None:
-    """Beside a part that was understood, one that was not can no longer be presumed."""
-    if all(isinstance(rule, Unread) for rule in rules):
-        return all_of(rules)
-    return all_of(Unread(rule.unread, True) if isinstance(rule, Unread) else rule for rule in rules)
-
-
-def _with_complements(terms: list[_Term], wanted: bool) -> list[_Term]:
-    """ "A with B or C" keeps C beside B, unless C is more like A."""
-    merged: list[_Term] = []
-    at = 0
-    while at < len(terms):
-        term, end = terms[at], at + 1
-        if term.joiner not in _LINKS or not merged:
-            merged.append(term)
-            at = end
-            continue
-        anchor = merged[-1]
-        while end < len(terms) and terms[end].joiner not in _LINKS:
-            is_like_anchor = terms[end].kind == anchor.kind or terms[end].kind in anchor.roles
-            returns = is_like_anchor and terms[end].kind != term.kind and term.joiner != "both"
-            if returns or (terms[end].joiner == "," and len(merged) > 1):
-                break
-            end += 1
-        complement = _joined([_Term("", term.kind, term.rule), *terms[at + 1 : end]], wanted)
-        is_pair = len(merged) == 2 and merged[0].kind == anchor.kind and anchor.joiner == "or"
-        if is_pair and end == len(terms):
-            anchor = _Term("", anchor.kind, any_of([merged[0].rule, anchor.rule]) or anchor.rule)
-            merged = [anchor]
-        anchor.rule = _conjunction([anchor.rule, complement]) or anchor.rule
-        at = end
-    return merged
-
-
-def _resolve_commas(terms: list[_Term], wanted: bool) -> None:
-    closing = ""
-    is_disease_list = terms[-1].kind == "condition" and any(
-        t.joiner == "," and t.kind == "condition" for t in terms[1:-1]
-    )
-    for before, term in zip(terms[-2::-1], terms[:0:-1], strict=True):
-        alike = term.kind == before.kind or "word" in (term.kind, before.kind)
-        is_listed = is_disease_list if wanted else alike and term.kind in _LISTED_BY_AND
-        is_per_sex = "sex" in term.roles & before.roles and term.kind != "sex"
-        if is_per_sex or (term.joiner == "and" and is_listed):
-            term.joiner = "or"
-        if term.joiner != ",":
-            closing = term.joiner
-        elif not wanted:
-            narrows = before.kind in ("sex", "age_group") and term.kind != before.kind
-            term.joiner = "and" if narrows else "or"
-        elif alike and (closing == "or" or term.kind == before.kind == "condition"):
-            term.joiner = "or"
-        else:
-            term.joiner = "and"
-
-
 def _is_a_sign(leaf: Rule) -> bool:
     if isinstance(leaf, HasCondition) and leaf.concept:
         return vocabulary().kind(leaf.concept) is Kind.FINDING
     return isinstance(leaf, Unread)
-
-
-def _means_treated(phrase: Phrase) -> bool:
-    """ "Requiring treatment", with no word of which."""
-    named = [
-        piece
-        for piece in phrase.concepts + phrase.ready
-        if piece.value not in anchor("any_cancer_therapy")
-    ]
-    is_generic = not named and not phrase.words and phrase.kind == "treatment"
-    return is_generic and phrase.joiner in ("requiring", "required") and not phrase.negated
 
 
 def _own_window(usual: Window, inner: list[Piece]) -> Window | None:

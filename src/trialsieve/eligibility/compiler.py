@@ -12,10 +12,12 @@ from trialsieve.clinical.mentions import find_mentions
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.eligibility.examiner import SUBJECT_OF
+from trialsieve.eligibility.items import item_rule
+from trialsieve.eligibility.kinship import are_kin
 from trialsieve.eligibility.logic import NO_SCOPE, Logic, Scope, when_silent
 from trialsieve.eligibility.outline import Entry, Item, outline
+from trialsieve.eligibility.repairs import as_afterthought
 from trialsieve.eligibility.results import Side
-from trialsieve.eligibility.statements import item_rule
 from trialsieve.eligibility.tree import (
     AgeIs,
     HasCondition,
@@ -98,7 +100,7 @@ def compile_trial(trial: Trial) -> bytes:
 
 def compile_with_profile(trial: Trial) -> tuple[bytes, Profile]:
     bounds = list(_registry_bounds(trial))
-    entries = _written_entries(trial)
+    entries = _written_entries(trial.criteria)
     lines: list[_Line] = []
     for entry in entries:
         lines.append(_line(entry, not any(line.required for line in lines[:5]) and len(lines) < 3))
@@ -124,11 +126,15 @@ def compile_with_profile(trial: Trial) -> tuple[bytes, Profile]:
 
 def criteria_texts(trial: Trial) -> list[str]:
     """The text of each compiled criterion, in order."""
-    return [text for text, _ in _registry_bounds(trial)] + [e.text for e in _written_entries(trial)]
+    return [text for text, _ in _registry_bounds(trial)] + _written_texts(trial.criteria)
 
 
-def _written_entries(trial: Trial) -> list[Entry]:
-    text = trial.criteria
+@lru_cache(maxsize=256)  # One trial may be shown for each of thousands of patients.
+def _written_texts(text: str) -> list[str]:
+    return [entry.text for entry in _written_entries(text)]
+
+
+def _written_entries(text: str) -> list[Entry]:
     if len(text) > MAX_CRITERIA_CHARACTERS:
         text = f"Criteria too long to read (over {MAX_CRITERIA_CHARACTERS:,} characters): {text}"
         return [Entry(text, Item("overlong criteria"), Side.INCLUSION)]
@@ -167,7 +173,9 @@ def _line(entry: Entry, names_disease: bool) -> _Line:
 
 def _compile_rule(rule: Rule, wanted: bool) -> _Line:
     subjects: dict[str, None] = {}
-    required, markers, barred = [], [], []
+    required: list[str] = []
+    barred: list[str] = []
+    markers = []
     scoped, sex = False, ""
     for leaf, helps in leaves(rule, wanted):
         subjects[SUBJECT_OF[type(leaf)](leaf)] = None
@@ -197,6 +205,13 @@ def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[
         else line
         for entry, line in zip(entries, lines, strict=True)
     ]
+    if subjects := _conditions_named(trial) + [c for line in lines[:3] for c in line.required]:
+        lines = [
+            _compile_rule(as_afterthought(decode_rule(line.criterion.rule), True), True)
+            if order > 2 and line.required and _is_aside(entry, line, subjects)
+            else line
+            for order, (entry, line) in enumerate(zip(entries, lines, strict=True))
+        ]
     sexes = {line.sex for entry, line in zip(entries, lines, strict=True) if not entry.cohorts}
     if not {"female", "male"} <= sexes:
         return lines
@@ -206,6 +221,17 @@ def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[
         else line
         for line in lines
     ]
+
+
+def _conditions_named(trial: Trial) -> list[str]:
+    return [concept for name in trial.conditions for concept in _conditions_in(name)]
+
+
+def _is_aside(entry: Entry, line: _Line, subjects: list[str]) -> bool:
+    """Far down the list, "patients with cured hepatitis C" allows it and requires nothing."""
+    if entry.cohorts or len(entry.text) < 70:
+        return False
+    return not any(are_kin(own, listed) for own in line.required for listed in subjects)
 
 
 def _contradicts_registry(trial: Trial, ages: AgeIs, side: Side) -> bool:
@@ -228,7 +254,7 @@ def _studied(trial: Trial, entries: list[Entry], lines: list[_Line]) -> dict[str
     for entry, line in zip(entries, lines, strict=True):
         for cohort in entry.cohorts or ("",):
             by_cohort.setdefault(cohort, []).extend(line.required)
-    listed = [concept for name in trial.conditions for concept in _conditions_in(name)]
+    listed = _conditions_named(trial)
     everywhere = [concept for concepts in by_cohort.values() for concept in concepts]
     studied = {
         cohort: own + by_cohort[""] if cohort and own else listed + everywhere

@@ -10,7 +10,21 @@ from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.tree import Leaf, Rule
 
 _TENSES = {"": "", "now": "current", "ever": "past or present", "planned": "planned"}
-_PLAIN: dict[type, str] = {tree.Healthy: "healthy", tree.Measurable: "measurable disease"}
+_PLAIN: dict[type, str] = {
+    tree.Healthy: "healthy",
+    tree.Measurable: "measurable disease",
+    tree.AllOf: "all of",
+    tree.AnyOf: "any of",
+    tree.Not: "not",
+    tree.Unsure: "for the study team to judge",
+}
+_FACTS: dict[type, str] = {
+    tree.AgeIs: "Age",
+    tree.SexIs: "Sex",
+    tree.Measurable: "Measurable disease",
+    tree.HadLines: "Number of lines of therapy",
+    tree.HasAllergy: "Allergies",
+}
 _STAGE_FACTS = {"extent": "Extent of disease", "course": "Course of disease", "grade": "Grade"}
 
 
@@ -47,12 +61,12 @@ def describe(rule: Rule, depth: int = 0) -> Iterator[str]:
 def _heading(rule: Rule) -> str:
     if isinstance(rule, tree.AtLeast):
         return f"at least {rule.count} of"
-    headings = {tree.AllOf: "all of", tree.AnyOf: "any of", tree.Not: "not"}
-    return headings.get(type(rule), "for the study team to judge")  # type: ignore[call-overload,no-any-return]
+    return _PLAIN[type(rule)]
 
 
 def _leaf(leaf: Leaf) -> str:
     states = [" or ".join(group).replace("_", " ") for group in getattr(leaf, "states", ())]
+    parts: list[object]
     match leaf:
         case tree.HasCondition():
             whose = "family history of" if leaf.in_family else "other" if leaf.other else ""
@@ -119,18 +133,13 @@ def missing_fact(leaf: Leaf) -> str:
             return f"{'Family history of' if leaf.in_family else detail} {_name(leaf.concept)}"
         case tree.HasTreatment():
             detail = "Dates of" if leaf.window else "Dose of" if leaf.dose else "History of"
-            return f"{'Plans for' if leaf.tense == 'planned' else detail} {_name(leaf.concept, 'treatment')}"
+            detail = "Plans for" if leaf.tense == "planned" else detail
+            return f"{detail} {_name(leaf.concept, 'treatment')}"
         case tree.HasLabel():
             return labels()[leaf.label].group.capitalize()
         case tree.HasStatus():
             return leaf.topic.replace("_", " ").capitalize()
-    names = {
-        tree.AgeIs: "Age",
-        tree.SexIs: "Sex",
-        tree.Measurable: "Measurable disease",
-        tree.HadLines: "Number of lines of therapy",
-    }
-    return names.get(type(leaf), "")  # type: ignore[call-overload,no-any-return]
+    return _FACTS.get(type(leaf), "")
 
 
 def _name(concept: str, otherwise: str = "") -> str:

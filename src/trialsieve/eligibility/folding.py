@@ -2,24 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from msgspec.structs import replace
-
-from trialsieve.clinical.amounts import TIME_UNITS, Amount
+from trialsieve.eligibility.ages import age_group_rule, fold_ages
 from trialsieve.eligibility.kinship import anchor, is_kind_of
 from trialsieve.eligibility.lexicon import labels
+from trialsieve.eligibility.limits import fold_provisos, fold_shared_words, repeat_measures
 from trialsieve.eligibility.phrases import CONCEPTS, within
-from trialsieve.eligibility.pieces import Piece
+from trialsieve.eligibility.pieces import Piece, Role
 from trialsieve.eligibility.tree import (
     Adequate,
-    AgeIs,
     HadLines,
-    HasCondition,
     HasLabel,
     HasStatus,
-    HasTreatment,
-    If,
     Measurable,
-    Measured,
     Not,
     Rule,
     SexIs,
@@ -28,9 +22,7 @@ from trialsieve.eligibility.tree import (
 )
 
 _LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ", "label"})
-_ABOUT_PEOPLE = frozenset({"person", "sex", "age_group", "healthy"})
 _FLOORS = ("least", "more", "over", ">", "≥", "greater", "longer", "minimum", "since", "beyond")
-_LONGEST_PROVISO = 14
 
 
 def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
@@ -44,12 +36,12 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     if "non" in roles:
         pieces = _prefixed(pieces)
     if "reading" in roles:
-        _repeat_measures(pieces)
-        pieces = _with_provisos(_shared_words(pieces, "reading", wanted), wanted)
+        repeat_measures(pieces)
+        pieces = fold_provisos(fold_shared_words(pieces, "reading", wanted), wanted)
     if "marker" in roles:
-        pieces = _shared_words(pieces, "marker", False)
+        pieces = fold_shared_words(pieces, "marker", False)
     if "quantity" in roles or "age" in roles:
-        pieces = _counts(_ages(_lines(pieces)))
+        pieces = _counts(fold_ages(_lines(pieces)))
     if "window" in roles and not wanted:
         for piece in pieces:  # Barred "surgery two weeks before entry" means within two weeks.
             if piece.window and piece.window.kind == "ago" and _is_bare(piece):
@@ -126,21 +118,6 @@ def _prefixed(pieces: list[Piece]) -> list[Piece]:
     return folded
 
 
-def _repeat_measures(pieces: list[Piece]) -> None:
-    """In "BMI ≥ 30, or ≥ 27 with diabetes", the second bound is BMI's too."""
-    last: Measured | None = None
-    for at, piece in enumerate(pieces):
-        amount = piece.amount if piece.role == "quantity" else None
-        if piece.role == "reading" and isinstance(piece.rule, Measured):
-            last = piece.rule
-        elif last and amount and amount.is_one_sided and amount.unit in ("", last.amount.unit):
-            if pieces[at - 1].value == "or":
-                rule = Measured(last.measure, amount.in_unit(last.amount.unit))
-                pieces[at] = Piece("reading", last.measure, piece.text, rule)
-        elif piece.role not in ("join", "open"):
-            last = None
-
-
 def _counts(pieces: list[Piece]) -> list[Piece]:
     """ "At least 2 exacerbations". "At least one" says no more than the noun does."""
     counted = []
@@ -158,81 +135,6 @@ def _counts(pieces: list[Piece]) -> list[Piece]:
     return counted
 
 
-def _shared_words(pieces: list[Piece], role: str, wanted: bool) -> list[Piece]:
-    """One piece for "AST and ALT ≤ 2.5 × ULN", and one for a limit given for each sex."""
-    folded: list[Piece] = []
-    for piece in pieces:
-        at = len(folded) - 1
-        while (
-            at >= 0 and folded[at].role in ("join", "open", "sex", "link") and at > len(folded) - 5
-        ):
-            at -= 1
-        before = folded[at] if at >= 0 and folded[at].role == role == piece.role else None
-        if piece.sex and piece.rule:
-            piece.rule = _for_sex(piece.sex, piece.rule, before, wanted)
-            if before and before.sex and before.sex != piece.sex:
-                opened = [p for p in folded[at:] if p.role == "open"]
-                folded[at:] = [piece, *opened]
-                continue
-        if before and piece.joined:
-            both = piece.joined == "and" or (piece.joined == "slash" and wanted)
-            # "AST or ALT ≤ 2.5 × ULN" is meant of each.
-            both = both or (wanted and piece.text == before.text)
-            before.rule = (all_of if both else any_of)([before.rule, piece.rule])
-            del folded[at + 1 :]
-        else:
-            folded.append(piece)
-    return folded
-
-
-def _for_sex(sex: str, limit: Rule, before: Piece | None, wanted: bool) -> Rule | None:
-    if before and before.sex and before.sex != sex and before.rule:
-        earlier = before.rule
-        other = (
-            earlier.then if isinstance(earlier, If) else getattr(earlier, "parts", [earlier])[-1]
-        )
-        return If(SexIs(sex), limit, other)
-    return If(SexIs(sex), limit) if wanted else all_of([SexIs(sex), limit])
-
-
-def _with_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
-    """ "ALT ≤ 3 × ULN (≤ 5 × ULN with liver metastases)" is one limit that depends on something."""
-    readings = [at for at, piece in enumerate(pieces) if piece.role == "reading"]
-    for base, variant in reversed(list(zip(readings, readings[1:], strict=False))):
-        usual, special = pieces[base], pieces[variant]
-        if variant - base > _LONGEST_PROVISO or not _same_test(usual, special):
-            continue
-        end = variant + 1
-        while end < len(pieces) and pieces[end].role not in ("stop", "close", "reading"):
-            end += 1
-        condition = any_of(_provisos(pieces[base + 1 : end]))
-        if condition and usual.rule and special.rule:
-            usual.rule = If(condition, special.rule, usual.rule)
-        elif pieces[variant - 1].role != "open" or end > variant + 1:
-            continue
-        depth = sum((p.role == "open") - (p.role == "close") for p in pieces[base + 1 : end])
-        closed = depth > 0 and end < len(pieces) and pieces[end].role == "close"
-        del pieces[base + 1 : end + closed]
-    return pieces
-
-
-def _same_test(first: Piece, second: Piece) -> bool:
-    return first.value == second.value or {first.value, second.value} == {"alt", "ast"}
-
-
-def _provisos(pieces: list[Piece]) -> Iterator[Rule | None]:
-    denied = False
-    for piece in pieces:
-        if piece.role in ("not", "reading"):
-            denied = piece.role == "not"
-        elif piece.role == "condition" and not denied:
-            yield HasCondition(piece.value)
-        elif piece.role == "treatment" and not denied:
-            yield HasTreatment(piece.value)
-        elif piece.role == "stage" and not denied:
-            yield piece.rule
-
-
 def _lines(pieces: list[Piece]) -> list[Piece]:
     """ "More than 2 prior lines of systemic therapy"."""
     for at, piece in enumerate(pieces):
@@ -248,71 +150,6 @@ def _lines(pieces: list[Piece]) -> list[Piece]:
     return pieces
 
 
-def _ages(pieces: list[Piece]) -> list[Piece]:
-    folded: list[Piece] = []
-    of_age = False
-    for at, piece in enumerate(pieces):
-        amount = piece.amount if piece.role == "quantity" else None
-        if piece.role == "age":
-            of_age = True
-        elif amount and _is_age(pieces, at, amount, of_age):
-            of_age = True
-            start = folded[-2].amount if len(folded) > 1 and folded[-1].value == "and" else None
-            if start and start.value is not None and amount.value is not None:
-                amount = replace(amount, low=start.value)  # "Between the ages of 18 and 75".
-                del folded[-2:]
-            age = _as_age(amount, pieces[at - 1] if at else None)
-            folded.append(Piece("age", "", piece.text, age, amount))
-        elif not (of_age and piece.role == "colon" and pieces[at - 1].role == "age"):
-            of_age = of_age and piece.role in ("join", "open", "must", "tense", "person")
-            folded.append(piece)
-    return folded
-
-
-def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
-    if amount.unit and amount.unit not in TIME_UNITS:
-        return False
-    if of_age or any(p.role == "age" for p in pieces[at + 1 : at + 2]):
-        return True
-    if any(cue in pieces[at].text for cue in ("old", "young", "age")):
-        return True
-    before = [
-        p for p in pieces[max(0, at - 3) : at] if p.role not in ("join", "open", "must", "colon")
-    ]
-    about_people = bool(before) and before[-1].role in _ABOUT_PEOPLE
-    alone = not before and all(
-        p.role in ("stop", "join", *_ABOUT_PEOPLE) for p in pieces[at + 1 : at + 2]
-    )
-    if not amount.unit:
-        is_majority = amount.high is None and amount.low == 18 and pieces[at - 1].role == "join"
-        alone = alone or is_majority
-        ends_there = all(
-            p.role in ("stop", "link", "close", "join") for p in pieces[at + 1 : at + 2]
-        )
-        return (
-            amount.value is None
-            and ends_there
-            and (about_people or alone)
-            and min(amount.numbers) > 9
-        )
-    return (about_people or (alone and amount.unit == "year")) and amount.value is None
-
-
-def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
-    amount = amount if amount.unit else amount.in_unit("year")
-    if amount.value is None:
-        return AgeIs(amount)
-    if before and before.role == "age" and before.value:
-        return AgeIs(Amount.bound(before.value, amount.value, amount.unit))
-    # A lone age is most often a bound whose sign was lost on its way into the registry.
-    is_lowest = amount.unit == "year" and amount.value in (16, 18, 19, 20, 21)
-    return (
-        AgeIs(replace(amount, high=None))
-        if is_lowest
-        else AgeIs(amount, Amount(0, None, amount.unit))
-    )
-
-
 def _lists(pieces: list[Piece], wanted: bool) -> list[Piece]:
     """One piece for "locally advanced, recurrent or metastatic" and for "men and women"."""
     folded: list[Piece] = []
@@ -326,7 +163,8 @@ def _lists(pieces: list[Piece], wanted: bool) -> list[Piece]:
 
 
 def _run(pieces: list[Piece], at: int) -> tuple[list[Piece], list[str], int]:
-    run, joins, end = [pieces[at]], [], at + 1
+    run, end = [pieces[at]], at + 1
+    joins: list[str] = []
     pending: list[str] = []
     for ahead in range(at + 1, len(pieces)):
         piece = pieces[ahead]
@@ -347,7 +185,7 @@ def _merged(run: list[Piece], either: bool, wanted: bool) -> list[Piece]:
         case "sex":
             return [Piece("person") if len(values) > 1 else first]
         case "age_group":
-            return [Piece("age_group", text=text, rule=any_of(map(_age_group, values)))]
+            return [Piece("age_group", text=text, rule=any_of(map(age_group_rule, values)))]
         case "state":
             return [Piece("state", text=text, states=(values,))] if either else run
         case "tense":
@@ -360,55 +198,43 @@ def _merged(run: list[Piece], either: bool, wanted: bool) -> list[Piece]:
     return [Piece(first.role, text=text, rule=join(piece.rule for piece in run))]
 
 
-def _age_group(value: str) -> AgeIs:
-    surely, at_most = (
-        Amount(float(low), float(high), "year", high_open=True)
-        for low, high in (span.split("-") for span in value.split())
-    )
-    return AgeIs(surely, at_most)
-
-
 def _settled(pieces: list[Piece]) -> list[Piece]:
     """Give the remaining cues their rules, and demote those that found no partner to words."""
     roles = {piece.role for piece in pieces}
-    settled = []
-    for at, piece in enumerate(pieces):
+    if roles.isdisjoint(_UNSETTLED):
+        return pieces
+    settled: list[Piece] = []
+    for piece in pieces:
         role = piece.role
-        if role == "sex":
-            piece.rule = SexIs(piece.value)
-        elif (
-            role == "status"
-            and piece.value.endswith("smoking")
-            and "not" not in piece.value
-            and _has_pack_years(pieces)
-        ):
+        if role in _UNSETTLED and _says_nothing_new(piece, pieces, roles):
             continue
-        elif role == "status":
-            piece.rule = _status(piece.value)
-        elif role == "measurable":
-            piece.rule = Measurable()
-        elif role == "age_group" and roles & {"status", "formality"} and at:
-            continue
-        elif role == "age_group" and "age" in roles:
+        if role == "age_group" and "age" in roles:
             piece = Piece("person")
-        elif role == "age_group":
-            piece.rule = piece.rule or _age_group(piece.value)
         elif role == "state" and not piece.states:
-            graded = pieces[at - 1].value == "mild" or pieces[at - 1].value == "moderate"
-            if at and graded and piece.value in ("moderate", "severe") and settled:
-                piece.states = ((*settled.pop().states[0], "moderate", piece.value),)
-            else:
-                piece.states = ((piece.value,),)
-        elif role == "healthy" and not roles.isdisjoint(("condition", "treatment", "quantity")):
-            continue
-        elif role == "organ" and "adequate" in roles:
-            piece.rule = Adequate(tuple(dict.fromkeys(piece.value.split("+"))))
-        elif role == "adequate" and "organ" in roles:
-            continue
-        elif role in ("organ", "adequate"):
+            is_range = (
+                piece.value in ("moderate", "severe")
+                and settled
+                and settled[-1].value in ("mild", "moderate")
+            )
+            span = (*settled.pop().states[0], "moderate") if is_range else ()
+            piece.states = (tuple(dict.fromkeys((*span, piece.value))),)
+        elif role == "adequate" or (role == "organ" and "adequate" not in roles):
             piece = Piece("word", text=piece.text)
+        elif role in _RULE_OF:
+            piece.rule = piece.rule or _RULE_OF[role](piece.value)
         settled.append(piece)
     return settled
+
+
+def _says_nothing_new(piece: Piece, pieces: list[Piece], roles: set[Role]) -> bool:
+    match piece.role:
+        case "status" if piece.value in ("smoking", "ever smoking"):
+            return any(other.value == "pack_years" for other in pieces)
+        case "age_group":  # The baby of "nursing a baby".
+            return piece is not pieces[0] and not roles.isdisjoint(("status", "formality"))
+        case "healthy":
+            return not roles.isdisjoint(("condition", "treatment", "quantity"))
+    return piece.role == "adequate" and "organ" in roles
 
 
 def _status(value: str) -> Rule | None:
@@ -425,5 +251,11 @@ def _is_bare(piece: Piece) -> bool:
     return has_floor_only and not any(cue in piece.text for cue in _FLOORS)
 
 
-def _has_pack_years(pieces: list[Piece]) -> bool:
-    return any(piece.role == "reading" and piece.value == "pack_years" for piece in pieces)
+_RULE_OF: dict[Role, Callable[[str], Rule | None]] = {
+    "sex": SexIs,
+    "status": _status,
+    "age_group": age_group_rule,
+    "measurable": lambda _: Measurable(),
+    "organ": lambda keys: Adequate(tuple(dict.fromkeys(keys.split("+")))),
+}
+_UNSETTLED = frozenset({*_RULE_OF, "state", "healthy", "adequate"})

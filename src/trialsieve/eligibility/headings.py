@@ -130,9 +130,9 @@ def cohort_tag(text: str) -> tuple[tuple[str, ...], str]:
         named = _numbered(label) or (cohorts_named(label) if len(label) < 36 and tag[1] else ())
         if named and named != (PATIENTS,):
             return named, text[tag.end() :].lstrip(" :-")
-    if text.endswith((")", ").", "]")) and (tag := _TRAILING_TAG.search(text[-56:])):
-        if named := _numbered(tag[1]):
-            return named, text[: -len(tag[0])].rstrip()
+    tag = _TRAILING_TAG.search(text[-56:]) if text.endswith((")", ").", "]")) else None
+    if tag and (named := _numbered(tag[1])):
+        return named, text[: -len(tag[0])].rstrip()
     return (), text
 
 

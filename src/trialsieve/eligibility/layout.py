@@ -1,6 +1,7 @@
 """Criteria text as a list of blocks: one for each bullet, heading or paragraph, unwrapped."""
 
 import html
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -14,7 +15,8 @@ _EMPHASIS = re.compile(r"\*\*(?=[A-Za-z])|(?<=[A-Za-z:.)])\*\*|^#{1,6} ", re.MUL
 _LOST_LINE_BREAK = re.compile(r"(?<=\S)(?= {8})")
 _MARKER = re.compile(
     r"(?P<bullet>[-*+–—]+(?:\s+|(?=[A-Za-z]))|[•·●○◦▪■□➢►‣⁃\uf0b7\uf0a7]\s*|o\s+(?=\w))"
-    r"|(?P<section>\d{1,2}(?:\.\d{1,2}){2,4}\.?\s+|\d{1,2}\.\d{1,2}\.?\s+(?=[A-Z][a-z]{2}|[A-Z]{4}))"
+    r"|(?P<section>\d{1,2}(?:\.\d{1,2}){2,4}\.?\s+"
+    r"|\d{1,2}\.\d{1,2}\.?\s+(?=[A-Z][a-z]{2}|[A-Z]{4}))"
     r"|(?P<number>\d{1,2}(?:\.(?:\s+|(?=[A-Za-z]))|\s?-\s+(?=[A-Z])))"
     r"|(?P<bracketed>[(\[]?\d{1,2}[)\]]\.?\s*)"
     r"|(?P<roman>\(?(?:ii|iii|iv|vi|vii|viii|ix|II|III|IV)[.)]\s+)"
@@ -23,8 +25,8 @@ _MARKER = re.compile(
 )
 _RUN_ON_HEADING = re.compile(
     r"(?<=[^\s(])\s+(?=(?:(?:Key|Main|Major) )?"
-    r"(?:(?:Non-?[Ii]n|In|Ex)clusion [Cc]riteria\s?(?::|-|\d)|(?:IN|EX)CLUSION CRITERIA|Exclusions?:"
-    r"|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY))"
+    r"(?:(?:Non-?[Ii]n|In|Ex)clusion [Cc]riteria\s?(?::|-|\d)|(?:IN|EX)CLUSION CRITERIA"
+    r"|Exclusions?:|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY))"
     r"|(?<=[.;])\s+(?=exclusion criteria:)"
 )
 _RUN_ON_BULLET = re.compile(r"\s+(?=[•●▪]\s*[A-Za-z])|(?<=[.;:])\s+(?=[-*] +[A-Z])")
@@ -36,8 +38,9 @@ _OLD_LABEL = re.compile(
     r"\s(?=(?:Age|Sex|Performance status|Life expectancy|Hematopoietic|Hepatic|Renal|Other"
     r"|Cardiovascular|Pulmonary|Menopausal status|Biologic therapy|Chemotherapy|Endocrine therapy"
     r"|Radiotherapy|Surgery|Hormone receptor status):"
-    r"|(?<!OR\s)(?<!or\s)(?<![:(]\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet|Hemoglobin|Fertile"
-    r"|Must|Prior|Absolute|Granulocyte|Alkaline|Negative|Concurrent|Recovered|Measurable|Patients) )"
+    r"|(?<!OR\s)(?<!or\s)(?<![:(]\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet"
+    r"|Hemoglobin|Fertile|Must|Prior|Absolute|Granulocyte|Alkaline|Negative|Concurrent|Recovered"
+    r"|Measurable|Patients|Normal) )"
 )
 _UNFINISHED = re.compile(r"(?:[,(<>=≤≥/-]|\b(?:of|the|to|with|in|for|than|a|an|by|within|as))$")
 
@@ -130,11 +133,9 @@ def _split_run_on(block: Block) -> Iterator[Block]:
     text = block.text
     has_heading = "clusion" in text or "CLUSION" in text or "CHARACTERISTICS" in text
     parts = _RUN_ON_HEADING.split(text) if has_heading else [text]
-    if len(parts) > 1 and len(parts[0].split()) <= 4 and not parts[0].endswith((".", ";")):
-        if (
-            not block.style and ":" not in parts[0]
-        ):  # "Cohort A Exclusion Criteria:" is one heading.
-            parts[:2] = [f"{parts[0]} {parts[1]}"]
+    is_qualifier = len(parts) > 1 and len(parts[0].split()) <= 4 and ":" not in parts[0]
+    if is_qualifier and not block.style and not parts[0].endswith((".", ";")):
+        parts[:2] = [f"{parts[0]} {parts[1]}"]  # "Cohort A Exclusion Criteria:" is one heading.
     for order, part in enumerate(parts):
         first, *rest = _split_list(part)
         if first:
@@ -154,5 +155,5 @@ def _split_list(text: str) -> list[str]:
     if counts_up and (len(values) > 1 or text[numbers[0].start() - 1] in ".;"):
         cuts = [0, *(number.start() for number in numbers), len(text)]
         if text.count("(", 0, cuts[1]) <= text.count(")", 0, cuts[1]):
-            return [text[start:end].strip() for start, end in zip(cuts, cuts[1:], strict=False)]
+            return [text[start:end].strip() for start, end in itertools.pairwise(cuts)]
     return _RUN_ON_BULLET.split(text)

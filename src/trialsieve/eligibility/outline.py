@@ -40,7 +40,8 @@ _BOILERPLATE = re.compile(
 )
 _PASSED_ON = re.compile(r"\b(?:within|for (?:wo|fe)?m[ae]|childbearing)", re.IGNORECASE)
 _NOTHING = re.compile(
-    r"(?:[\w ]{0,26}: ?)?(?:none|n/?a|not specified|not applicable|key|see disease characteristics|)\W*",
+    r"(?:[\w ]{0,26}: ?)?"
+    r"(?:none|n/?a|not specified|not applicable|key|see disease characteristics|)\W*",
     re.I,
 )
 _CONNECTIVE = re.compile(r"\W*(or|and|and/or)\W*", re.IGNORECASE)

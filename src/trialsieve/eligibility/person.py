@@ -108,7 +108,8 @@ def _latest(patient: Patient, topic: Topic) -> Status | None:
     is_habit = topic in (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
     if is_habit and actual and actual[-1].use is Use.NOT_NOW:  # "Quit in 2010. Does not smoke."
         actual = [status for status in actual if status.use is Use.PRIOR] or actual
-    return ((actual if is_habit else present or actual) or known or [None])[-1]
+    telling = (actual if is_habit else present or actual) or known
+    return telling[-1] if telling else None
 
 
 def _barren(chart: Chart) -> Finding | None:
@@ -138,7 +139,8 @@ def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int
         return {Use.PRIOR: YES, Use.CURRENT: NO}.get(use, UNKNOWN)
     if use in (Use.NOT_NOW, Use.PLANNED):
         return when_silent(leaf, wanted).level if leaf.tense == "ever" or leaf.window else NO
-    ceiling = UNKNOWN if leaf.topic.endswith("misuse") and not status.heavy else YES
+    means_misuse = leaf.topic.endswith("misuse") or (leaf.topic == "alcohol" and not wanted)
+    ceiling = UNKNOWN if means_misuse and not status.heavy else YES
     window = leaf.window
     if window and window.kind == "lasting":
         lasted = window.lasted(status.duration) if status.duration else None

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.measures import measure
 from trialsieve.clinical.times import Window
 from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.pieces import Piece
@@ -30,6 +31,7 @@ from trialsieve.eligibility.tree import (
     all_of,
     any_of,
     negate,
+    unsure,
 )
 
 CONCEPTS = frozenset({"condition", "treatment"})
@@ -150,7 +152,11 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
             return Formality("willingness")
         return Unread(("risk", *(p.text for p in phrase.concepts + phrase.ready), *phrase.words))
     if "allergy" in flags or "contraindication" in flags:
-        return _allergy(phrase)
+        return (
+            unsure(_allergy(phrase))
+            if wanted and not referents and not phrase.concepts
+            else _allergy(phrase)
+        )
     if "naive" in flags:
         phrase.tenses |= {"ever"}
         if phrase.window and phrase.window.amount.high is None:
@@ -212,7 +218,9 @@ def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
         return len(phrase.words) > 1 and not phrase.concepts
     if not isinstance(head.rule, Measured):
         return False
-    is_stray = head.rule.amount.value is not None and (head.rule.amount.value or 0) > 10
+    known = measure(head.rule.measure)
+    is_point = head.rule.amount.value is not None and head.rule.amount.unit != "normal"
+    is_stray = is_point and not (known and (known.kind == "score" or known.grades))
     is_steady = head.value == "weight" and bool(
         phrase.states or phrase.window or "stable" in head.text
     )
@@ -263,6 +271,8 @@ def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
         case HasStage() if not phrase.concepts:
             states = tuple(group for group in phrase.states if not _about_treatment((group,)))
             return replace(rule, states=states, unread=tuple(phrase.words))
+        case HasStatus() if "washout" in phrase.flags and rule.topic == "breastfeeding":
+            return Formality("willingness")
         case HasStatus():
             return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window)
         case AllOf() | AnyOf():

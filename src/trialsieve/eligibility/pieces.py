@@ -32,7 +32,7 @@ _ROLE_OF_KIND: dict[Kind, Role] = {
     Kind.DRUG: "treatment",
     Kind.PROCEDURE: "treatment",
 }
-_PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。", ",,;:()<>≤≥≤≥.") | {
+_PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。£", ",,;:()<>≤≥≤≥.≤") | {
     0xFB01: "fi",
     0xFB02: "fl",
 }

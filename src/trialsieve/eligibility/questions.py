@@ -17,7 +17,7 @@ class Question(Struct, frozen=True):
 
 
 def what_to_find_out(assessments: Mapping[str, Assessment], limit: int = 5) -> list[Question]:
-    """From the assessments by trial ID. A fact counts for more in a trial that lacks little else."""
+    """The keys are trial IDs. A fact counts for more in a trial that lacks little else."""
     waiting: dict[str, list[str]] = defaultdict(list)
     worth: dict[str, float] = defaultdict(float)
     settles: Counter[str] = Counter()

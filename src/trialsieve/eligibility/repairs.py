@@ -1,7 +1,11 @@
 """Checks on a finished rule. One that nobody could meet, or that bars everybody, was misread."""
 
+import re
 from itertools import combinations
 
+from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.comparing import compare
+from trialsieve.clinical.measures import measure
 from trialsieve.eligibility.kinship import seats_of
 from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.tree import (
@@ -15,29 +19,65 @@ from trialsieve.eligibility.tree import (
     HasMarker,
     HasStage,
     HasStatus,
+    HasTreatment,
     If,
+    Leaf,
     Measured,
     Not,
     Rule,
     SexIs,
+    Unless,
     Unread,
     Unsure,
     all_of,
+    doubted,
     leaves,
 )
 
 _MOST_UNREAD = 3
+_LONG = 240
+_ASKS_FOR_HEALTH = re.compile(r"\b(?:adequate|normal|acceptable)\b.{0,60}function", re.IGNORECASE)
+_WHO_IT_IS_FOR = (HasCondition, HasStatus, HasTreatment, SexIs, AgeIs)
 _REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "sterility"})
 
 
-def repaired(rule: Rule, wanted: bool) -> Rule:
-    if type(rule) not in BRANCHES:
+def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
+    if not wanted and text.lower().startswith(("no ", "not ")) and _names_a_thing(rule):
+        return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
+    if type(rule) not in BRANCHES and len(text) < _LONG:
         return rule
     unread = _unread_words(rule)
     if not wanted:
-        return _as_bar(rule, unread > 0)
-    rule = _as_requirement(rule)
-    return _with_doubt(rule) if unread > _MOST_UNREAD else rule
+        rule = _as_bar(rule, unread > 0 or len(text) > _LONG // 3)
+    elif unread > _MOST_UNREAD:
+        rule = _with_doubt(_as_requirement(rule))
+    else:
+        rule = _as_requirement(rule)
+    if unread > _MOST_UNREAD or len(text) > _LONG or (wanted and _ASKS_FOR_HEALTH.search(text)):
+        return doubted(rule, wanted, _rules_out_the_normal)
+    return rule
+
+
+def _names_a_thing(rule: Rule) -> bool:
+    return any(
+        isinstance(leaf, HasCondition | HasTreatment) or leaf == HasStatus("pregnancy")
+        for leaf, _ in leaves(rule)
+    )
+
+
+def _rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
+    """In a long list of laboratory limits, such a limit is a proviso or a misprint."""
+    found = measure(leaf.measure) if isinstance(leaf, Measured) else None
+    if not found or not found.normal or found.kind != "lab" or not isinstance(leaf, Measured):
+        return False
+    ends = found.normal.numbers
+    typical = Amount.exactly(sum(ends) / 2 if found.normal.high else ends[0] * 1.1, found.unit)
+    return compare(leaf.measure, typical, leaf.amount).holds is (not wanted)
+
+
+def as_afterthought(rule: Rule, wanted: bool) -> Rule:
+    """A later sentence may bar something or set a limit, but does not say whom the trial is for."""
+    return doubted(rule, wanted, lambda leaf, helps: helps and isinstance(leaf, _WHO_IT_IS_FOR))
 
 
 def _unread_words(rule: Rule) -> int:
@@ -46,14 +86,24 @@ def _unread_words(rule: Rule) -> int:
 
 def _as_bar(rule: Rule, garbled: bool) -> Rule:
     """In a list that was only partly read, a stray "not" must not bar all who lack something."""
-    if not isinstance(rule, AnyOf):
+    if not garbled:
         return rule
-    return AnyOf(tuple(Unsure(p) if garbled and _turns_on_a_lack(p) else p for p in rule.parts))
+    if isinstance(rule, AnyOf):
+        return AnyOf(tuple(_as_bar(part, garbled) for part in rule.parts))
+    if isinstance(rule, Unless):
+        return Unless(_as_bar(rule.rule, garbled), rule.exception)
+    return Unsure(rule) if _turns_on_a_lack(rule) else rule
 
 
 def _turns_on_a_lack(rule: Rule) -> bool:
     parts = rule.parts if isinstance(rule, AllOf) else (rule,)
-    return all(isinstance(part, Not) or _says_whom(part) for part in parts)
+    lacks = (isinstance(part, Not) and not _is_a_demand(part.rule) for part in parts)
+    return all(lack or _says_whom(part) for lack, part in zip(lacks, parts, strict=True))
+
+
+def _is_a_demand(rule: Rule) -> bool:
+    """Such as "if there is HIV, CD4 must be over 350", which exclusions often add."""
+    return isinstance(rule, If) and not _unread_words(rule)
 
 
 def _with_doubt(rule: Rule) -> Rule:

@@ -55,15 +55,13 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
         return Finding(UNKNOWN if may_come else NO, (denial.evidence,))
     for fact in chart.treatments.over(leaf.concept):
         named = any(other.concept != fact.concept for other in chart.treatments.under(fact.concept))
-        if (
-            fact.use is not Use.PLANNED
-            and fact.concept != leaf.concept
-            and not named
-            and not fact.regimen
-        ):
-            if fact.kind is Kind.DRUG and _fit(chart, fact, leaf, wanted) > NO:
-                working = f"The record gives {fact.name}, but not which"
-                return Finding(UNKNOWN, (fact.evidence,), working)
+        is_vague = fact.kind is Kind.DRUG and not (
+            named or fact.regimen or fact.concept == leaf.concept
+        )
+        if is_vague and fact.use is not Use.PLANNED and _fit(chart, fact, leaf, wanted) > NO:
+            return Finding(
+                UNKNOWN, (fact.evidence,), f"The record gives {fact.name}, but not which"
+            )
     return when_silent(leaf, wanted)
 
 
@@ -223,9 +221,7 @@ def _working(fact: Treatment, leaf: HasTreatment) -> str:
     if leaf.dose:
         dose = _dose(fact, leaf)
         as_prednisone = f" ({dose} of prednisone)" if dose and dose != fact.dose else ""
-        parts.append(
-            f"the dose is {fact.dose or 'not given'}{as_prednisone}, and the criterion says {leaf.dose}"
-        )
+        parts.append(f"the dose is {fact.dose or 'not given'}{as_prednisone}; asked: {leaf.dose}")
     return "; ".join(parts)
 
 

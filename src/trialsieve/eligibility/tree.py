@@ -1,9 +1,10 @@
 """The rules that criteria compile to. Each states something that is true or false of a patient."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.markers import Marker
@@ -248,6 +249,22 @@ def leaves(rule: Rule | None, wanted: bool = True) -> list[tuple[Leaf, bool]]:
         else:
             found.append(pair)
     return found
+
+
+def doubted(rule: Rule, wanted: bool, is_doubtful: Callable[[Leaf, bool], bool]) -> Rule:
+    """The rule with some of its leaves made unable to rule anyone out."""
+    if type(rule) not in BRANCHES:
+        return Unsure(rule) if is_doubtful(rule, wanted) else rule  # type: ignore[arg-type]
+    if isinstance(rule, Unsure):
+        return rule
+    parts = [doubted(part, helps, is_doubtful) for part, helps in branches(rule, wanted)]
+    if isinstance(rule, AllOf | AnyOf | AtLeast):
+        return replace(rule, parts=tuple(parts))
+    if isinstance(rule, If):
+        parts[0] = rule.condition
+    elif isinstance(rule, Unless):
+        parts[1] = rule.exception
+    return type(rule)(*parts)  # type: ignore[arg-type]
 
 
 def fully_read(rule: Rule) -> bool:

@@ -1,0 +1,100 @@
+"""Statements, exceptions, conditions and lists put together as one rule."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from trialsieve.eligibility.clauses import explained
+from trialsieve.eligibility.repairs import repaired
+from trialsieve.eligibility.tree import (
+    Adequate,
+    AllOf,
+    AtLeast,
+    Formality,
+    HasCondition,
+    HasLabel,
+    HasStage,
+    If,
+    Measured,
+    Not,
+    Rule,
+    Unless,
+    Unread,
+    all_of,
+    any_of,
+    leaves,
+    negate,
+)
+
+
+class Statement(Struct):
+    mode: Literal["plain", "required", "allowed"]
+    """A plain one takes its force from the side that it is listed on."""
+    rule: Rule | None
+    proviso: Rule | None = None
+    is_alternative: bool = False
+
+
+def combined(statements: list[Statement], wanted: bool) -> Rule | None:
+    rule: Rule | None = None
+    for statement in statements:
+        new = statement.rule
+        if statement.mode == "allowed":
+            if rule:
+                rule = excepting(rule, all_of([new, statement.proviso]), wanted)
+            elif new and statement.proviso:
+                rule = If(new, statement.proviso)
+                rule = rule if wanted else Not(rule)
+            continue
+        if statement.mode == "required" and not wanted:
+            new = negate(repaired(new, True, "") if new else None)
+        rule = (all_of if wanted and not statement.is_alternative else any_of)([rule, new])
+    return rule
+
+
+def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = False) -> Rule:
+    if allowed is None or isinstance(rule, Formality):
+        return rule
+    if not wanted:
+        return Unless(rule, allowed)
+    if isinstance(rule, Not):
+        return Not(Unless(rule.rule, allowed))
+    if isinstance(rule, AllOf) and any(isinstance(part, Not) for part in rule.parts):
+        return AllOf(
+            tuple(excepting(p, allowed, True) if isinstance(p, Not) else p for p in rule.parts)
+        )
+    kinds = {type(leaf) for leaf, _ in leaves(rule)}
+    excused = {type(leaf) for leaf, _ in leaves(allowed)}
+    if narrows and HasCondition in kinds & excused and Measured not in kinds:
+        return AllOf((rule, Not(allowed)))
+    if narrows or excused & {HasCondition, HasStage, Measured}:
+        return any_of([rule, allowed]) or rule
+    return rule
+
+
+def given(condition: Rule | None, then: Rule | None, wanted: bool) -> Rule | None:
+    if condition is None or then is None or isinstance(condition, Formality):
+        return then
+    if isinstance(condition, Unread):
+        condition = Unread(condition.unread, pressing=not isinstance(then, Formality))
+    return If(condition, then) if wanted else all_of([condition, then])
+
+
+def chosen(own: Rule | None, count: int, parts: list[Rule | None], wanted: bool) -> Rule | None:
+    """A lead-in with its list, of which `count` items must hold; 0 means all."""
+    rules = tuple(part for part in parts if part)
+    listed = (
+        AtLeast(count, rules) if 1 < count <= len(rules) else (any_of if count else all_of)(rules)
+    )
+    if own is None or isinstance(own, Unread | Formality):
+        return listed or own
+    if not wanted:
+        return explained(own, listed, "defined", wanted) if count == 1 else all_of([own, listed])
+    lists_diseases = count == 1 and any(isinstance(f, HasCondition) for f, _ in leaves(listed))
+    if isinstance(own, HasCondition) and lists_diseases:
+        return listed
+    return listed if _is_heading(own) else all_of([own, listed])
+
+
+def _is_heading(rule: Rule) -> bool:
+    return all(isinstance(leaf, Adequate | Unread | HasLabel) for leaf, _ in leaves(rule))

@@ -1,0 +1,168 @@
+"""One criterion, with its sentences and nested items, as one rule."""
+
+from collections.abc import Iterator
+
+from trialsieve.eligibility.combining import Statement, chosen, combined, given
+from trialsieve.eligibility.folding import fold
+from trialsieve.eligibility.outline import Item, leads_in, offers_choice, with_inline_list
+from trialsieve.eligibility.pieces import Piece, read_pieces
+from trialsieve.eligibility.repairs import as_afterthought, repaired
+from trialsieve.eligibility.sentences import (
+    has_head,
+    lead_of,
+    picks_out_some,
+    split_sentences,
+    topics_in,
+    unknown_words,
+)
+from trialsieve.eligibility.statements import SentenceReader
+from trialsieve.eligibility.tree import (
+    Formality,
+    HasCondition,
+    Measured,
+    Rule,
+    Unread,
+    all_of,
+    any_of,
+    leaves,
+    negate,
+    unsure,
+)
+
+
+def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
+    """What must be true of the patient if `wanted`; otherwise, what must not be."""
+    statements = list(_ItemReader(wanted, [], None, names_disease).statements(item))
+    if rule := combined(statements, wanted):
+        return repaired(rule, wanted, "\n".join(item.lines()) if item.children else item.text)
+    if any(statement.mode == "allowed" for statement in statements):
+        return Formality("allowance")
+    pieces = read_pieces(item.text)
+    left = tuple(
+        p.text for p in pieces if p.role not in ("person", "sex", "join") and p.text[:1].isalnum()
+    )
+    return Unread(left) if len(left) > 1 else Formality("procedure")
+
+
+class _ItemReader(SentenceReader):
+    def statements(self, item: Item) -> Iterator[Statement]:
+        item = with_inline_list(item)
+        sentences = split_sentences(fold(read_pieces(item.text), self.wanted))
+        is_lead_in = bool(item.children) and (leads_in(item.text) or len(item.text) < 80)
+        is_note = item.text[:4].lower() == "note"
+        last = sentences.pop() if is_lead_in and sentences else []
+        for order, sentence in enumerate(sentences):
+            for statement in self._sentence(sentence):
+                if order and _is_prose(sentence, statement):
+                    statement.rule = unsure(statement.rule)
+                elif (
+                    (order or is_note)
+                    and statement.mode == "plain"
+                    and statement.rule
+                    and not statement.is_alternative
+                ):
+                    statement.rule = as_afterthought(statement.rule, self.wanted)
+                yield statement
+        for statement in self._with_children(last, item) if item.children else ():
+            if sentences and not is_lead_in and statement.mode == "plain" and statement.rule:
+                statement.rule = as_afterthought(statement.rule, self.wanted)
+            yield statement
+
+    def _with_children(self, pieces: list[Piece], item: Item) -> Iterator[Statement]:
+        cues = {piece.role: at for at, piece in enumerate(pieces)}
+        if "except" in cues or ("allowed" in cues and ("if" in cues or not self.wanted)):
+            opened = cues.get("except", cues.get("allowed", 0))
+            if not has_head(pieces[opened:]):
+                yield from self._with_exceptions(pieces, opened, item)
+                return
+        if (turn := cues.get("must")) and picks_out_some(pieces[:turn]) and self.wanted:
+            condition = self._condition([p for p in pieces[:turn] if p.role != "if"])
+            for statement in self._with_children(pieces[turn:], item):
+                statement.rule = given(condition, statement.rule, True)
+                yield statement
+            return
+        denies = any(piece.role == "not" and not piece.value for piece in pieces[:3])
+        barring = "barred" in cues or denies or any(piece.value == "not" for piece in pieces)
+        flips = barring and self.wanted and "reading" not in cues and "function" not in item.text
+        wanted = self.wanted and not flips
+        own_pieces = [p for p in pieces if p.role not in ("choice", "colon", "example", "allowed")]
+        if flips:
+            own_pieces = [p for p in own_pieces if p.role not in ("not", "barred", "must")]
+        reader = _ItemReader(wanted, topics_in(pieces), lead_of(own_pieces) or self.lead)
+        parts, others = reader.children(item.children)
+        own = self._clause(own_pieces, wanted) if has_head(own_pieces) else None
+        if not parts:
+            yield from self._sentence(pieces) if pieces else ()
+            yield from others
+            return
+        if own and wanted and picks_out_some(own_pieces) and "choice" not in cues:
+            rule = given(own, all_of(parts), True)
+        else:
+            count = int(pieces[cues["choice"]].value) if "choice" in cues else None
+            if count is None and any(p.role == "example" and p.text[0] in "es" for p in pieces):
+                count = 1
+            rule = chosen(own, _count(count, parts, item, wanted), parts, wanted)
+            if wanted and count is None and unknown_words(pieces) > 1 and not _are_limits(parts):
+                rule = unsure(rule)
+        yield Statement("required", negate(rule)) if flips else Statement("plain", rule)
+        yield from others
+
+    def _with_exceptions(self, pieces: list[Piece], opened: int, item: Item) -> Iterator[Statement]:
+        subject = pieces[:opened]
+        is_allowance = pieces[opened].role == "allowed"
+        if subject and not is_allowance:
+            yield from self._sentence(subject)
+        provisos = any(piece.role == "if" or piece.value == "0" for piece in pieces[opened:])
+        reader = _ItemReader(provisos, topics_in(subject) or self.referents)
+        parts, others = reader.children(item.children)
+        parts += [all_of([other.rule, other.proviso]) for other in others]
+        allowed = self._exception(subject) if is_allowance else None
+        if provisos:
+            yield Statement("allowed", allowed, all_of(parts))
+        else:
+            yield Statement("allowed", any_of([allowed, *parts]))
+
+    def children(self, items: list[Item]) -> tuple[list[Rule | None], list[Statement]]:
+        """The rules of nested items, and apart from them the allowances among them."""
+        parts, others = [], []
+        for item in items:
+            statements = list(_ItemReader(self.wanted, self.referents, self.lead).statements(item))
+            if all(statement.mode == "allowed" for statement in statements):
+                others += statements
+            elif rule := combined(statements, self.wanted):
+                parts.append(rule)
+        return list(parts), others
+
+
+def _count(stated: int | None, parts: list[Rule | None], item: Item, wanted: bool) -> int:
+    if stated is not None:
+        return stated
+    linked = any(child.text.rstrip(",; ").lower().endswith(" or") for child in item.children)
+    if not wanted or not item.text or linked or offers_choice(item.text):
+        return 1
+    diseases = sum(
+        any(isinstance(leaf, HasCondition) and helps for leaf, helps in leaves(part))
+        for part in parts
+    )
+    return 1 if diseases > 1 and diseases * 2 >= len(parts) else 0
+
+
+def _is_prose(sentence: list[Piece], statement: Statement) -> bool:
+    """A later sentence with unknown words more often explains than requires."""
+    if statement.mode == "allowed":
+        return False
+    opens_plainly = sentence[0].role in (
+        "reading",
+        "condition",
+        "treatment",
+        "not",
+        "tense",
+        "join",
+    )
+    return unknown_words(sentence) > (2 if opens_plainly or statement.mode == "required" else 0)
+
+
+def _are_limits(parts: list[Rule | None]) -> bool:
+    return 2 * sum(any(isinstance(leaf, Measured) for leaf, _ in leaves(p)) for p in parts) > len(
+        parts
+    )
