@@ -57,7 +57,7 @@ _USES = {State.ENDED: Use.PRIOR, State.PLANNED: Use.PLANNED, State.ABSENT: Use.N
 _TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
 _YES_OR_NO = re.compile(r"(?i)|yes|no|positive|negative|(?:not )?detected|present|absent")
 _STRENGTH = re.compile(r"(?i)tablet|capsule|solution|suspension|inject|/\s?ml|actuat|patch")
-_NOT_A_DISEASE = re.compile(r"\((?:finding|situation|person)\)")
+_SNOMED = re.compile(r"(?i)snomed|113883\.6\.96")
 
 
 def read_coded(entry: Entry, line: str, origin: Origin) -> Findings:
@@ -107,7 +107,7 @@ class _Reader:
         if entry.kind is EntryKind.CONDITION:
             context = facts[0].context if facts else self._in_state(Context())
             is_true = not (context.negated or context.other_person or context.hypothetical)
-            if is_true and (facts or (entry.text and not _NOT_A_DISEASE.search(entry.text))):
+            if is_true and (facts or _may_be_disease(entry)):
                 section = Section.HISTORY if context.past else self.section
                 yield Passage(wording(entry), *place, section, context.past, context.uncertain)
         elif any(map(_describes_tumour, facts)):
@@ -244,6 +244,12 @@ class _Reader:
         if isinstance(fact, Measurement):
             return measure(fact.measure) is not None
         return not isinstance(fact, Status) or len(entry.text) < 60
+
+
+def _may_be_disease(entry: Entry) -> bool:
+    """Problem lists also hold SNOMED CT findings such as "Full-time employment"."""
+    is_snomed = any(_SNOMED.search(code.system) for code in entry.codes)
+    return bool(entry.text) and (not is_snomed or "(disorder)" in entry.text)
 
 
 def _describes_tumour(fact: Fact) -> bool:

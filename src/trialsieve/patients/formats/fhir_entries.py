@@ -201,6 +201,8 @@ def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug)
     entry = _named(
         entry, resource.medication_codeable_concept or resource.vaccine_code or resource.code
     )
+    if type == "Immunization" and entry.text and "vaccine" not in entry.text.lower():
+        entry = replace(entry, text=f"{entry.text} vaccine")
     if reference := resource.medication_reference:
         drug = find_drug(reference.reference) or Resource()
         parts = (part.item_codeable_concept for part in drug.ingredient)

@@ -30,7 +30,10 @@ class Usage:
         """`untreated`: the note says elsewhere that no treatment has been given."""
         if self.context.other_person:
             return Use.MENTIONED
-        if self.note.cues.at("naive", self.event.last + (self.note.word(self.event.last) == "-")):
+        is_naive = self.note.cues.at(
+            "naive", self.event.last + (self.note.word(self.event.last) == "-")
+        )
+        if is_naive or (self.then == "never" and not self.said and not self.event.when.began):
             return Use.NEVER
         if self.context.negated and not self._was_given_despite_negation():
             return self._denied()
@@ -209,6 +212,13 @@ class Usage:
                 and not self.context.negated
             )
             is_close = cue.first - last <= 6 and "," not in note.words[last : cue.first - 1]
+            if (
+                is_denied
+                and is_close
+                and cue.value == "planned"
+                and note.word(cue.first - 1) == "not"
+            ):
+                return "mentioned"  # "Surgery is not planned"
             if not (heads_next or is_denied) and (is_close or cue.value in ("stopped", "last")):
                 return cue.value
         return ""
@@ -234,7 +244,7 @@ class Usage:
         """Not "heart failure", "PD-L1", "no progression" or "then progressed on the next drug"."""
         note = self.note
         following = note.word(cue.last)
-        upcoming = [m for m in note.named[cue.last : cue.last + 3] if m]
+        upcoming = [m for m in note.named[cue.last : min(self.closes, cue.last + 3)] if m]
         if following == "-" or not {"no", "without"}.isdisjoint(
             note.words[cue.first - 2 : cue.first]
         ):
