@@ -103,7 +103,7 @@ def test_a_pool_holds_only_judged_trials_and_the_report_says_what_was_run(benchm
     assert "trialsieve" in recipe["versions"]
     (ours,) = report["comparison"]["runs"]
     assert ours["mean"]["MRR"] == ours["mean"]["candidate_recall(rel=2)"] == 1
-    assert ours["mean"]["shortlist_size"] is None
+    assert ours["mean"]["shortlist_size"] == 3
 
 
 def test_the_run_is_what_match_gives_users(benchmark, tmp_path):
