@@ -77,6 +77,14 @@ def test_nothing_is_guessed_where_nothing_is_said():
     assert (patient.age_years, patient.sex) == (None, None)
 
 
+def test_a_masked_great_age_is_at_least_ninety():
+    assert note("A [**Age over 90 **] year old woman.").age_years == 90
+
+
+def test_an_unlabelled_date_yields_to_a_stated_age():
+    assert note("Zelda Quill\n00482913\n2019-03-14\n58-year-old woman.").age_years == 58
+
+
 def test_nine_months_is_three_quarters_of_a_year():
     assert note("9-month-old girl").age_years == 0.75
 
@@ -98,6 +106,9 @@ def test_an_age_in_a_dated_note_grows_with_time():
     [
         "Name: Zelda Quill\nMRN: 00482913\nDOB: 03/14/1961\nAddress: 12 Oak Street, Salem\n",
         "Zelda Quill, MRN 00482913, DOB 1961-03-14, phone (617) 555-0142. ",
+        "Zelda Quill\n00482913\n03/14/1961\n\n",
+        "Patient Zelda Quill (MRN 00482913, born 14 March 1961). ",
+        "name: zelda quill; mrn: 00482913; dob: 1961-03-14\n",
         "QUILL, ZELDA  MRN# 00482913  D.O.B. 14-Mar-1961\n",
         "Patient: Zelda Quill | Date of birth: 14 March 1961 | zq@example.org\n",
     ],

@@ -42,7 +42,7 @@ class Age(Struct, frozen=True):
         if self.high - self.low <= 1 / 24 + 1e-9:
             unit = "hour"
         else:
-            unit = "year" if self.years >= 2 else "month" if self.low >= 60 else "day"
+            unit = "year" if self.years >= 2 else "month" if self.high > 92 else "day"
         unit = "week" if self.high - self.low == 7 and self.years < 1 else unit
         amount = self.in_unit(unit)
         low, high = int(amount.low or 0), int((amount.high or 0) - 1e-5)

@@ -41,7 +41,7 @@ _AGE = pattern(rf"""(?<![\w.])(?:
       (?:{_GAP}(?P<u3>{_UNIT})\b|(?=[mf]\b)
         |\b(?![.,/:-]?\d|\ ?(?:%|(?:kg|lb|cm|mm|mg|g|ml|and|or|to|pack|min|time)s?\b)))
     # 58F, 58 male
-    | (?P<terse>\d{{1,3}})\s?[/,-]?\s?(?:(?-i:[MF])|male|female)\b(?![/-]\w)
+    | (?P<terse>\d{{1,3}})\s?[/,-]?\s?(?:(?-i:[MF])|male|female|(?:wo)?man)\b(?![/-]\w)
     # M/58; Male, 58; woman of 58; she is 58; Mr. Smith, 58,
     | (?:(?:(?-i:[MF])\s?[/,]|(?:{_PERSON})(?:,|\sof)
         |(?:s?he|patient)\sis(?:\snow)?|(?:weeker|preterm|term),?\snow)\s?
@@ -51,6 +51,8 @@ _AGE = pattern(rf"""(?<![\w.])(?:
     # in her late 60s
     | in\s(?:his|her)\s(?:(?P<part>early|mid|late)[-\s])?
       (?P<decade>[2-9]0|{_TENS.replace("ty", "t")})(?:'?s|ies)\b
+    # What de-identified notes leave of a great age
+    | (?P<ninety>age\sover\s(?:89|90)\b|90\+[-\s]?(?:year|yo))
     | (?P<elder>sexa|septua|octo|nona)genarian\b
     | (?:day\sof\slife|dol)\s?\#?(?P<day>\d\d?)\b
 )""")
@@ -128,7 +130,7 @@ def _ages(text: str) -> Iterator[Found[Age]]:
             continue
         if _THING_AFTER.match(text, end):
             continue
-        if match["terse"] and match[0][-1] in "MF" and not _is_terse_age(match, before):
+        if match["terse"] and not _is_terse_age(match, before):
             continue
         if match["decade"] and start > NEARBY:
             continue
@@ -149,6 +151,8 @@ def _age_of(match: re.Match[str]) -> Age:
         parts = {"early": (0, 5), "mid": (3, 8), "late": (6, 10)}
         low, high = parts.get((match["part"] or "").lower(), (0, 10))
         return Age((base + low) * DAYS_IN["year"], (base + high) * DAYS_IN["year"])
+    if match["ninety"]:
+        return Age(90 * DAYS_IN["year"], _OLDEST)
     if elder := match["elder"]:
         base = 60 + 10 * ["sexa", "septua", "octo", "nona"].index(elder.lower())
         return Age(base * DAYS_IN["year"], (base + 10) * DAYS_IN["year"])

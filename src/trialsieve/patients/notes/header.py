@@ -29,6 +29,7 @@ _DATE_LABEL = pattern(r"""
 _DATE_WITH_YEAR = re.compile(r"[\w ,./-]{0,16}?(?:\d{4}|\d/\d\d?/\d)")
 _AFTER_DATE = pattern(r"""(?:[\ T]\d\d?:\d\d\S{0,12})?(?:[\ )*]{0,3}(?:$|[.|]|\ \ |\t)
     | [\ ,:–—-]{1,3}(?:\w{1,20}\ ){0,3}(?:note|consult|visit|clinic|letter)\b)""")
+_BIRTH_LABEL = pattern(r"dob|d\.o\.b|birth|born")
 _OTHERS_BIRTH = pattern(rf"\b(?:{KIN}|child|(?:her|first|second)\ baby)\b[^.\n]*\Z")
 
 
@@ -52,6 +53,8 @@ def read_header(
     recorded = recorded or _date_written(blanked, as_of)
     born = _birth_date(text, private, as_of)
     stated, carer = find_age(blanked)
+    if born and stated and not _BIRTH_LABEL.search(text, max(0, born.start - 24), born.start):
+        born = None  # An unlabelled date may be that of the visit.
     age = None
     if born:
         age = Found(

@@ -18,6 +18,7 @@ _NAME = rf"""{_NAME_WORD}
 _DATE = r"""(?:\d{1,4}[-/.\ ]\d\d?[-/.\ ]\d{1,4} | \d{8}
     | \d\d?(?:st|nd|rd|th)?[-/.\ ]{0,2}(?:of\ )?[a-z]{3,9}[-/.,\ ]{0,2}\d{2,4}
     | [a-z]{3,9}\.?\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{4} | \d{4}-\d\d | (?:19|20)\d\d)(?!\d)"""
+_BARE_NUMBER = r"[a-z]{0,2}\d{7,12}\b"
 _COLON = r"\**\ ?:[\ *\t]{0,9}"
 
 # Each pattern is tried only on a text that holds one of its trigger words or signs.
@@ -27,15 +28,20 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
         (?:(?:^|[.;,|/\t]|\ \ )[\ *\#>-]{{0,6}}
           |\b(?:patient|pt|full|first|last|given|family)(?:'s)?[\ _]?)
         (?:name|surname|forename|next\ of\ kin|attending|signed(?:\ by)?){_COLON}
-        (?P<it>{_NAME}|[a-z]{{2,20}}(?:\ [a-z]{{2,20}})?$)"""),
+        (?P<it>{_NAME}|[a-z]{{2,20}}(?:\ [a-z]{{2,20}})?(?=$|[;,|]))"""),
     ("name", "patient|pt|re:", rf"^[\ *\#]{{0,6}}(?:patient|pt|re){_COLON}(?P<maybe>{_NAME})"),
     ("name", "mr|ms|miss|mx|dr|prof", rf"""
         \b(?-i:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\ (?P<it>(?-i:[A-Z]\.\ ?){{0,2}}{_NAME_WORD}
         (?:\ (?:(?-i:[A-Z])\.\ )?{_NAME_WORD}){{0,2}})"""),
-    ("name", "", rf"""(?:^|\.\ )(?P<maybe>{_NAME})(?=
-        (?:,|\ is|\ was|\ \()\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
+    ("name", "", rf"""(?:^|\.\ )(?:(?:patient|pt)\ )?(?P<maybe>{_NAME})(?=
+        (?:,|\ is|\ was|\ [(|–-])\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
           \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
-        | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d))"""),
+        | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d
+          |{_BARE_NUMBER}))"""),
+    # A name, a number and a date that open the note with no labels.
+    ("number", "", rf"\A\s{{0,9}}{_NAME}[,;|\s]{{1,6}}(?P<it>{_BARE_NUMBER})"),
+    ("birth_date", "", rf"""\A\s{{0,9}}{_NAME}[,;|\s]{{1,6}}{_BARE_NUMBER}[,;|\s]{{1,6}}
+        (?=[^\n]{{0,14}}(?:19\d|20[01])\d\b)(?P<it>{_DATE})"""),
     ("number", "mrn|ssn|number|#| no|id", r"""
         \b(?:mrn|ssn|mr\ ?\#|(?:record|nhs|hospital|chart|account|unit|insurance|member|patient
           |subject|social\ security)[\ _](?:number|no\b|id\b|\#))[.:\#*\ \t]{0,9}
