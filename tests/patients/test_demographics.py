@@ -85,6 +85,10 @@ def test_an_unlabelled_date_yields_to_a_stated_age():
     assert note("Zelda Quill\n00482913\n2019-03-14\n58-year-old woman.").age_years == 58
 
 
+def test_a_large_lab_value_is_not_a_record_number():
+    assert note("Platelets 1500000, seen today 58 female.").private == ()
+
+
 def test_nine_months_is_three_quarters_of_a_year():
     assert note("9-month-old girl").age_years == 0.75
 

@@ -142,7 +142,8 @@ def _is_terse_age(match: re.Match[str], before: str) -> bool:
     """ "58F" is a woman; "Temp 101 F" and "a 16F Foley" are not."""
     if _DEGREES.search(before) or _GAUGE.match(match.string, match.end()):
         return False
-    return bool(_TERSE_BEFORE.search(before))
+    is_spelled_out = match[0].endswith("ale") and int(match["terse"]) >= 18  # Not "2 male donors".
+    return is_spelled_out or bool(_TERSE_BEFORE.search(before))
 
 
 def _age_of(match: re.Match[str]) -> Age:

@@ -18,6 +18,7 @@ _NAME = rf"""{_NAME_WORD}
 _DATE = r"""(?:\d{1,4}[-/.\ ]\d\d?[-/.\ ]\d{1,4} | \d{8}
     | \d\d?(?:st|nd|rd|th)?[-/.\ ]{0,2}(?:of\ )?[a-z]{3,9}[-/.,\ ]{0,2}\d{2,4}
     | [a-z]{3,9}\.?\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{4} | \d{4}-\d\d | (?:19|20)\d\d)(?!\d)"""
+_BREAK = r"\ ?(?:[,;|\n\t]|\ \ )\s{0,4}"
 _BARE_NUMBER = r"[a-z]{0,2}\d{7,12}\b"
 _COLON = r"\**\ ?:[\ *\t]{0,9}"
 
@@ -36,11 +37,11 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
     ("name", "", rf"""(?:^|\.\ )(?:(?:patient|pt)\ )?(?P<maybe>{_NAME})(?=
         (?:,|\ is|\ was|\ [(|–-])\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
           \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
-        | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d
-          |{_BARE_NUMBER}))"""),
+        | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d)
+        | {_BREAK}{_BARE_NUMBER})"""),
     # A name, a number and a date that open the note with no labels.
-    ("number", "", rf"\A\s{{0,9}}{_NAME}[,;|\s]{{1,6}}(?P<it>{_BARE_NUMBER})"),
-    ("birth_date", "", rf"""\A\s{{0,9}}{_NAME}[,;|\s]{{1,6}}{_BARE_NUMBER}[,;|\s]{{1,6}}
+    ("number", "", rf"\A\s{{0,9}}{_NAME}{_BREAK}(?P<it>{_BARE_NUMBER})"),
+    ("birth_date", "", rf"""\A\s{{0,9}}{_NAME}{_BREAK}{_BARE_NUMBER}{_BREAK}
         (?=[^\n]{{0,14}}(?:19\d|20[01])\d\b)(?P<it>{_DATE})"""),
     ("number", "mrn|ssn|number|#| no|id", r"""
         \b(?:mrn|ssn|mr\ ?\#|(?:record|nhs|hospital|chart|account|unit|insurance|member|patient
