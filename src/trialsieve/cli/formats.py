@@ -95,7 +95,7 @@ def write_cohorts(reports: Sequence["CohortReport"], format: CohortFormat, strea
         for report in reports:
             print_cohort(console(stream), report)
     elif format is CohortFormat.JSON:
-        rows.write_json(reports, stream)
+        cohort_rows.write_cohorts_json(reports, stream)
     elif format is CohortFormat.CSV:
         rows.write_csv(cohort_rows.COLUMNS, cohort_rows.patient_rows(reports), stream)
     elif format is CohortFormat.TREC:

@@ -1,7 +1,7 @@
 """What each criterion of a trial costs in patients."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -32,63 +32,61 @@ class Step(Struct, frozen=True):
 
 
 class Attrition:
-    """Takes one trial's assessments as they come."""
+    """Takes one trial's assessments as they come, and keeps only counts."""
 
     def __init__(self) -> None:
         self._criteria: Sequence[CriterionResult] = ()
-        self._patterns: Counter[tuple[tuple[Outcome, Outcome], ...]] = Counter()
+        self._patients = 0
+        self._counts: Counter[tuple[int, str]] = Counter()
 
     def add(self, assessment: Assessment) -> None:
         self._criteria = assessment.criteria
-        self._patterns[tuple((c.outcome, c.set_aside or c.outcome) for c in self._criteria)] += 1
+        self._patients += 1
+        self._counts.update((at, result.outcome) for at, result in enumerate(self._criteria))
+        self._counts.update(_effects(assessment))
 
     def steps(self) -> tuple[Step, ...]:
-        counts: list[Counter[str]] = [Counter() for _ in self._criteria]
-        for pattern, patients in self._patterns.items():
-            for place, name in self._effects(pattern):
-                counts[place][name] += patients
-        steps, remaining = [], self._patterns.total()
-        for criterion, count in zip(self._criteria, counts, strict=True):
-            remaining -= count["lost"]
+        steps, remaining = [], self._patients
+        for at, criterion in enumerate(self._criteria):
+            remaining -= self._counts[at, "lost"]
             steps.append(
                 Step(
                     criterion.text,
                     criterion.side,
                     criterion.cohorts,
-                    rules_out=count[Outcome.FAIL],
-                    leaves_open=count[Outcome.UNKNOWN],
+                    rules_out=self._counts[at, Outcome.FAIL],
+                    leaves_open=self._counts[at, Outcome.UNKNOWN],
                     remaining=remaining,
-                    gained_without=count["gained"],
-                    settled_without=count["settled"],
+                    gained_without=self._counts[at, "gained"],
+                    settled_without=self._counts[at, "settled"],
                 )
             )
         return tuple(steps)
 
-    def _effects(self, pattern: Sequence[tuple[Outcome, Outcome]]) -> list[tuple[int, str]]:
-        """A pattern holds each outcome as it is shown, and as it is within its own cohort."""
-        own = [
-            (c.cohorts, outcome) for c, (_, outcome) in zip(self._criteria, pattern, strict=True)
-        ]
 
-        def verdict_without(dropped: range) -> Verdict:
-            kept = [(c, Outcome.PASS if at in dropped else o) for at, (c, o) in enumerate(own)]
-            return best_cohort(kept)[0]
+def _effects(assessment: Assessment) -> Iterator[tuple[int, str]]:
+    """Where the patient is lost, and the criteria without which they would fare better."""
+    if assessment.verdict is Verdict.LIKELY_ELIGIBLE:
+        return
+    held = [(c.cohorts, c.set_aside or c.outcome) for c in assessment.criteria]
 
-        effects: list[tuple[int, str]] = [(at, shown) for at, (shown, _) in enumerate(pattern)]
-        verdict = best_cohort(own)[0]
-        if verdict is Verdict.LIKELY_ELIGIBLE:
-            return effects
-        obstacle = Outcome.FAIL if verdict is Verdict.RULED_OUT else Outcome.UNKNOWN
-        obstacles = [at for at, (_, o) in enumerate(own) if o in (Outcome.FAIL, obstacle)]
-        if verdict is Verdict.RULED_OUT:
-            last = (at for at in obstacles if verdict_without(range(at + 1, len(own))) is verdict)
-            effects.append((next(last), "lost"))
-        if sum(not own[at][0] for at in obstacles) > 1:  # Two stand in the way in every cohort.
-            return effects
-        for at in obstacles:
-            eased = verdict_without(range(at, at + 1))
-            if verdict is Verdict.RULED_OUT and eased is not verdict:
-                effects.append((at, "gained"))
-            if eased is Verdict.LIKELY_ELIGIBLE:
-                effects.append((at, "settled"))
-        return effects
+    def verdict_without(dropped: Container[int]) -> Verdict:
+        kept = [(c, Outcome.PASS if at in dropped else o) for at, (c, o) in enumerate(held)]
+        return best_cohort(kept)[0]
+
+    is_out = assessment.verdict is Verdict.RULED_OUT
+    barring = (Outcome.FAIL,) if is_out else (Outcome.FAIL, Outcome.UNKNOWN)
+    obstacles = {at: cohorts for at, (cohorts, outcome) in enumerate(held) if outcome in barring}
+    if is_out:
+        so_far = ((at, verdict_without(range(at + 1, len(held)))) for at in obstacles)
+        yield next(at for at, verdict in so_far if verdict is Verdict.RULED_OUT), "lost"
+
+    # Dropping a criterion helps only where it is the one obstacle of some cohort.
+    names = {"", *(name for cohorts in obstacles.values() for name in cohorts)}
+    in_each = ([at for at, own in obstacles.items() if not own or name in own] for name in names)
+    for at in {found[0] for found in in_each if len(found) == 1}:
+        eased = verdict_without([at])
+        if is_out and eased is not Verdict.RULED_OUT:
+            yield at, "gained"
+        if eased is Verdict.LIKELY_ELIGIBLE:
+            yield at, "settled"

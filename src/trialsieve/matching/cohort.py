@@ -17,13 +17,15 @@ from trialsieve.index.analysis import analysis_version
 from trialsieve.matching.api import Index
 from trialsieve.matching.attrition import Attrition, Step
 from trialsieve.matching.batch.runner import Batch, run_batch
-from trialsieve.matching.results import Problem
+from trialsieve.matching.results import Match, Origin, Problem
 from trialsieve.patients.age import Age
 from trialsieve.patients.model import Patient, Sex
 from trialsieve.patients.record import Record
 from trialsieve.trials.model import Trial
 
 _PAIRS_PER_TASK = 64
+_RELATED_SCORE = 0.02
+_LIKELY_INFERENCE = 0.25
 _IN_THIS_PROCESS = Batch()
 
 
@@ -43,17 +45,11 @@ class Candidate(Struct, frozen=True):
     id: str
     age: Age | None
     sex: Sex | None
+    standing: Standing
     score: float
     problem: Problem | None
     """The problem of theirs that the trial is about."""
     assessment: Assessment
-
-    @property
-    def standing(self) -> Standing:
-        if self.assessment.verdict is Verdict.RULED_OUT:
-            return Standing.RULED_OUT if self.problem else Standing.UNRELATED_AND_RULED_OUT
-        fits = self.problem or self.assessment.verdict is Verdict.LIKELY_ELIGIBLE
-        return Standing.FITS if fits else Standing.UNRELATED
 
 
 class Cohort(Struct, frozen=True):
@@ -86,11 +82,21 @@ class _ScreeningJob:
     def __call__(self, patient: Patient) -> _Screened:
         index = _index_of(self.packed_trials)
         matches = index.match(patient, len(index), any_status=True, whole_ranking=True)
-        person = patient.id, patient.age, patient.sex
-        return _Screened(
-            patient.id,
-            {m.id: Candidate(*person, m.score, m.problem, m.assessment) for m in matches},
-        )
+        return _Screened(patient.id, {match.id: _candidate(patient, match) for match in matches})
+
+
+def _candidate(patient: Patient, match: Match) -> Candidate:
+    problem, verdict = match.problem, match.verdict
+    if problem and problem.origin is Origin.INFERRED and problem.weight < _LIKELY_INFERENCE:
+        problem = None  # Among many patients, someone always has it as a remote guess.
+    related = problem or match.score >= _RELATED_SCORE or verdict is Verdict.LIKELY_ELIGIBLE
+    if verdict is Verdict.RULED_OUT:
+        standing = Standing.RULED_OUT if related else Standing.UNRELATED_AND_RULED_OUT
+    else:
+        standing = Standing.FITS if related else Standing.UNRELATED
+    return Candidate(
+        patient.id, patient.age, patient.sex, standing, match.score, problem, match.assessment
+    )
 
 
 @lru_cache(maxsize=4)

@@ -5,12 +5,15 @@ from collections.abc import Callable
 
 from trialsieve.common.errors import InputError, OnError, TrialsieveError, stop
 from trialsieve.common.files import Source
+from trialsieve.common.tables import TABLE_SUFFIXES
+from trialsieve.index.reader import NoIndexError
 from trialsieve.matching.api import Index
 from trialsieve.trials.model import REGISTRY_ID, Trial
 from trialsieve.trials.portfolio import read_portfolio
 from trialsieve.trials.reading import parse_record, read_one_trial, records_of
 
 _SHAPE_OF_AN_ID = re.compile(r"(?=\D{0,30}\d)[\w./-]{3,40}")
+_FIRST_WORD = re.compile(r"(?m)^[^\w\n]{0,20}(?:\d{1,4}[.)] )?(\S+)")
 
 
 def trials_in(source: Source, index: Callable[[], Index], on_error: OnError = stop) -> list[Trial]:
@@ -28,20 +31,24 @@ def trials_in(source: Source, index: Callable[[], Index], on_error: OnError = st
 
 
 def _listed_ids(source: Source, index: Callable[[], Index]) -> list[str]:
-    """Any text can be split at its commas, so most of the pieces must be plausible as IDs."""
+    """Bare criteria can be split at commas too, and can mention a trial; a list leads with one."""
     try:
         ids = sorted(read_portfolio(source))
+        if source.suffix in TABLE_SUFFIXES:
+            return ids
+        openings = " ".join(_FIRST_WORD.findall(source.read_text())).upper()
     except InputError:
         return []
-    if all(map(_SHAPE_OF_AN_ID.fullmatch, ids)):
+    opening_words = set(re.split(r"[\s,;\"'\]?]", openings)) | set(REGISTRY_ID.findall(openings))
+    leading = [name for name in ids if name.split()[0].upper() in opening_words]
+    if not leading:
+        return []
+    if any(map(REGISTRY_ID.fullmatch, leading)) or all(map(_SHAPE_OF_AN_ID.fullmatch, ids)):
         return ids
-    known = {name for name in ids if REGISTRY_ID.fullmatch(name)}
     try:
-        held = index()
-        known.update(name for name in ids if name in held or name.upper() in held)
-    except TrialsieveError:
-        pass
-    return ids if 2 * len(known) > len(ids) else []
+        return ids if any(name in index() for name in leading) else []
+    except NoIndexError:
+        return []
 
 
 def _look_up(ids: list[str], index: Index, file: str, on_error: OnError) -> list[Trial]:

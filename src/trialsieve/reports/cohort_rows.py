@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO
+from typing import IO, TextIO
+
+import msgspec
 
 from trialsieve.eligibility.results import Outcome
 from trialsieve.reports.cohort_shapes import CohortReport
-from trialsieve.reports.rows import Cell, trec_rows
+from trialsieve.reports.rows import Cell, trec_rows, write_json
 from trialsieve.reports.xlsx_file import workbook
 
 COLUMNS = (
@@ -53,6 +55,19 @@ def run_rows(report: CohortReport) -> Iterator[str]:
     """The trial is the topic. Scores count down, as a TREC tool would reorder those that tie."""
     count = len(report.patients)
     return trec_rows(report.trial.id, {p.id: count + 1.0 - p.rank for p in report.patients})
+
+
+def write_cohorts_json(reports: Iterable[CohortReport], stream: TextIO) -> None:
+    """An array of reports. Thousands of patients are too many to encode in one piece."""
+    stream.write("[")
+    for place, report in enumerate(reports):
+        rest = msgspec.structs.asdict(report)
+        patients = rest.pop("patients")
+        opened = msgspec.json.format(msgspec.json.encode(rest)).decode().removesuffix("\n}")
+        stream.write(f'{"," if place else ""}\n{opened},\n  "patients": ')
+        write_json(patients, stream)
+        stream.write("}")
+    stream.write("\n]\n")
 
 
 def write_cohorts_xlsx(reports: Sequence[CohortReport], stream: IO[bytes]) -> None:

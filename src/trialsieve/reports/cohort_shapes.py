@@ -37,7 +37,7 @@ class RankedPatient(Struct, frozen=True):
     verdict: Verdict
     cohort: str
     related: bool
-    """They have the trial's problem, or meet all its criteria."""
+    """The record bears on what the trial is about, or meets all its criteria."""
     problem: str
     reason: str
     """Why they are ruled out; empty if they are not."""

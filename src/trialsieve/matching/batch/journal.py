@@ -53,4 +53,5 @@ def open_journal(path: Path) -> Iterator[Journal]:
         raise InputError(str(path), "is damaged: delete it to start the batch afresh") from None
     finally:
         journal.close()
-    path.unlink(missing_ok=True)
+    for file in (path, path.with_name(f"{path.name}-journal")):  # A kill may leave SQLite's own.
+        file.unlink(missing_ok=True)

@@ -19,13 +19,13 @@ _TASKS_PER_WORKER = 3
 class Pool(NamedTuple):
     start: Callable[[Callable[[], Any]], Callable[[], Any]]
     """Starts a task, and gives a function that waits for its result."""
-    room: Callable[[], int]
+    room: int
     """How many tasks to keep waiting, so that no worker is idle."""
 
 
 @contextmanager
 def this_process() -> Iterator[Pool]:
-    yield Pool(lambda task: task, lambda: 0)
+    yield Pool(lambda task: task, 0)
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def processes(count: int) -> Iterator[Pool]:
 
     pool = ProcessPoolExecutor(count, initializer=partial(_follow_parent, os.getpid()))
     try:
-        yield Pool(lambda task: pool.submit(task).result, lambda: _TASKS_PER_WORKER * count)
+        yield Pool(lambda task: pool.submit(task).result, _TASKS_PER_WORKER * count)
     except BrokenExecutor:
         raise TrialsieveError(
             "a worker process died, perhaps for lack of memory: try again with fewer --workers"
@@ -47,6 +47,8 @@ def processes(count: int) -> Iterator[Pool]:
 def cluster(address: str) -> Iterator[Pool]:
     """Dask gives the tasks of a worker that dies to the others."""
     require_extra("cluster", "distributed")
+    from importlib.metadata import PackageNotFoundError, version
+
     from distributed import Client, KilledWorker
 
     try:
@@ -65,9 +67,13 @@ def cluster(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
             raise TrialsieveError(f"the Dask scheduler at {address} has no workers") from None
+        ours = version("trialsieve")
+        for worker, theirs in client.run(version, "trialsieve", on_error="return").items():
+            if isinstance(theirs, str | PackageNotFoundError) and theirs != ours:
+                raise TrialsieveError(f"the Dask worker at {worker} needs trialsieve {ours}")
         threads = sum(client.nthreads().values())
         try:
-            yield Pool(start, lambda: _TASKS_PER_WORKER * max(threads, 4))
+            yield Pool(start, _TASKS_PER_WORKER * max(threads, 4))
         except (CancelledError, KilledWorker):
             raise TrialsieveError(f"the cluster at {address} stopped before the end") from None
 

@@ -1,5 +1,6 @@
 """Running a job on each record of a stream."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -8,6 +9,7 @@ from datetime import date
 from functools import partial
 from hashlib import blake2b
 from itertools import chain, islice
+from math import ceil
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import msgspec
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", covariant=True)
 
-_FEWEST_TASKS_FOR_PROCESSES = 3
+_TASKS_WORTH_A_PROCESS = 2
 
 
 class Job(Protocol[Result]):
@@ -88,7 +90,7 @@ def _packed_outcomes(
     job: Job[object], records: Iterable[Record], as_of: date, batch: Batch
 ) -> Iterator[bytes]:
     tasks = batched(records, job.patients_per_task)
-    head = list(islice(tasks, _FEWEST_TASKS_FOR_PROCESSES))
+    head = list(islice(tasks, _TASKS_WORTH_A_PROCESS * (batch.workers or os.cpu_count() or 1)))
     journal = batch.journal if len(head) > 1 else None
     keys = _key_maker(job, as_of) if journal else None
 
@@ -111,7 +113,7 @@ def _packed_outcomes(
         waiting: deque[Callable[[], list[bytes]]] = deque()
         for task in chain(head, tasks):
             waiting.append(start(pool, task))
-            if len(waiting) > pool.room():
+            if len(waiting) > pool.room:
                 yield from waiting.popleft()()
         while waiting:
             yield from waiting.popleft()()
@@ -120,11 +122,12 @@ def _packed_outcomes(
 def _pool_for(batch: Batch, tasks: int) -> AbstractContextManager[pools.Pool]:
     if batch.scheduler:
         return pools.cluster(batch.scheduler)
-    if batch.workers == 1 or tasks < _FEWEST_TASKS_FOR_PROCESSES:
-        return pools.this_process()
-    from joblib import cpu_count
+    count = ceil(tasks / _TASKS_WORTH_A_PROCESS)
+    if count > 1 and not batch.workers:
+        from joblib import cpu_count  # It knows the limits of a container.
 
-    return pools.processes(batch.workers or cpu_count())
+        count = min(count, cpu_count())
+    return pools.processes(count) if count > 1 else pools.this_process()
 
 
 def _key_maker(job: Job[object], as_of: date) -> Callable[[Record], bytes]:
@@ -144,7 +147,13 @@ def _attempt(job: Job[object], record: Record, as_of: date) -> _Done:
         patient = record.read(as_of)
         return _Done(msgspec.msgpack.encode(job(patient)), patient.warnings)
     except InputError as error:
-        return _Done(error=(error.source, error.reason))
+        return _failed(error.source, error.reason)
+    except UnicodeEncodeError:
+        return _failed(record.id, "has a file name or text that is not valid Unicode")
     except (ArithmeticError, LookupError, RecursionError, ValueError) as fault:
         # One odd record must not cost the rest. The fault's own message may quote it.
-        return _Done(error=(record.id, f"could not be processed ({type(fault).__name__})"))
+        return _failed(record.id, f"could not be processed ({type(fault).__name__})")
+
+
+def _failed(name: str, reason: str) -> _Done:
+    return _Done(error=(name.encode(errors="backslashreplace").decode(), reason))
