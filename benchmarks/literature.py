@@ -41,7 +41,7 @@ def generated(count: int) -> Iterator[tuple[str, bytes]]:
     with (registry("partial") / "partial-summaries.jsonl").open(encoding="utf-8") as stream:
         modules = (json.loads(line)["protocolSection"].get("descriptionModule") for line in stream)
         prose = " ".join(module.get("briefSummary", "") for module in modules if module)
-    prose = " ".join(prose.split())
+    prose = " ".join(prose.replace("--", " ").split())  # Some goes in comments, which bar "--".
     templates = [file.read_text() for file in sorted((DATA / "literature").glob("*.nxml"))]
     random = Random(0)
 
@@ -63,26 +63,37 @@ def write_package(count: int, path: Path) -> None:
             archive.addfile(member, io.BytesIO(content))
 
 
-def time_indexing(count: int, folder: Path) -> float:
-    """Returns the peak memory of the largest process, in GB."""
-    package = folder / "articles.tar.gz"
-    # Made apart, since a child's peak memory starts from its parent's.
-    subprocess.run([sys.executable, "-m", __spec__.name, str(count), package], check=True)
-    command = ["literature", "index", package, "--index", folder / str(count), "--workers", "2"]
+def index(source: Path, folder: Path, count: int, what: str) -> int:
+    """Returns the peak memory of the largest process, in bytes."""
+    command = ["literature", "index", source, "--index", folder, "--workers", "2"]
     started = perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "trialsieve", *command])
     _, status, used = os.wait4(process.pid, 0)
     wall, cpu = perf_counter() - started, used.ru_utime + used.ru_stime
     if status:
         sys.exit("indexing failed")
-    size = sum(file.stat().st_size for file in article_folder(folder / str(count)).iterdir())
+    size = sum(file.stat().st_size for file in article_folder(folder).iterdir())
     print(
-        f"{count:,} articles: {count / wall:.0f} a second; {1000 * cpu / count:.2f} ms of CPU "
-        f"and {size / count / 1000:.0f} kB each; peak memory {used.ru_maxrss / 2**20:.2f} GB",
+        f"{count:,} {what}: {count / wall:.0f} a second; {1000 * cpu / count:.2f} ms of CPU "
+        f"and {size / count / 1000:.1f} kB each; peak memory {used.ru_maxrss * 1024 / 1e6:.0f} MB",
         flush=True,
     )
-    package.unlink()
-    return used.ru_maxrss / 2**20
+    return used.ru_maxrss * 1024
+
+
+def index_full_texts(count: int, folder: Path) -> int:
+    package = folder / "articles.tar.gz"
+    # Made apart, since a child's peak memory starts from its parent's.
+    subprocess.run([sys.executable, "-m", __spec__.name, str(count), package], check=True)
+    return index(package, folder / str(count), count, "full texts")
+
+
+def index_titles(count: int, folder: Path) -> int:
+    """Text is held only until the next commit. This shows what is held for every article."""
+    file = folder / "titles.jsonl"
+    with file.open("w") as stream:
+        stream.writelines(f'{{"doc_id": "{n}", "title": "Gout"}}\n' for n in range(count))
+    return index(file, folder / f"titles-{count}", count, "titles")
 
 
 def repeat(source: Path, target: Path) -> None:
@@ -116,8 +127,12 @@ def time_queries(library: Library) -> None:
 def main(small: int = 2000) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        low, high = (time_indexing(count, folder) for count in (small, 10 * small))
-        print(f"Growth in memory: {1e6 * (high - low) / (9 * small):.1f} kB an article")
+        peak = max(index_full_texts(count, folder) for count in (small, 10 * small))
+        low, high = (index_titles(count, folder) for count in (5 * small, 50 * small))
+        each = (high - low) / (45 * small)
+        print(
+            f"{each:.0f} bytes an article: {(peak + each * WHOLE_CORPUS) / 1e9:.1f} GB for CDS 2016"
+        )
         repeat(folder / str(10 * small), folder / "repeated")
         print(f"Ten articles with passages, among {SEARCHED:,}:")
         time_queries(Library.open(folder / "repeated"))

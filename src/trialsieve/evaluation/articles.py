@@ -51,7 +51,7 @@ class ArticleCorpus:
         return cls(library, sums)
 
     def keep_only(self, pool: Collection[str]) -> None:
-        """Search as if nothing else were indexed. The index on disk does not change."""
+        """Return no other article. The index on disk does not change."""
         articles = self.library.articles
         articles.live &= np.isin(articles.ids, [name.encode() for name in pool])
 

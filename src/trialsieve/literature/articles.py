@@ -89,7 +89,7 @@ def read_exported(line: bytes) -> Article:
     """Raises ValueError. The ID stays as the data set has it, since its judgments use that."""
     try:
         record = msgspec.json.decode(line, type=_Exported)
-    except msgspec.DecodeError as fault:
+    except (msgspec.DecodeError, RecursionError) as fault:
         raise ValueError(f"is not an ir_datasets article: {fault}") from None
     name, url = str(record.doc_id).strip(), ""
     if record.body is None and record.journal is None:  # MEDLINE's records, which have PMIDs.

@@ -17,10 +17,10 @@ from trialsieve.literature.techniques import DEFAULTS, Question, Technique, Tech
 from trialsieve.matching.queries import Query, fused
 from trialsieve.matching.results import Problem
 from trialsieve.patients.model import Patient
-from trialsieve.search.bm25 import idf
 from trialsieve.search.collection import Collection
 from trialsieve.search.expansion import heaviest, relevance_model
 from trialsieve.search.packing import unpack
+from trialsieve.search.rarity import stored_idf
 from trialsieve.search.segment import Rows
 from trialsieve.search.store import damaged, has_store, open_store
 from trialsieve.search.terms import Floats, Terms, in_field, terms_of_text
@@ -61,11 +61,11 @@ class Results:
 
     def hits(self) -> Iterator[Hit]:
         weights = dict(zip(self._query.terms.tolist(), self._query.weights.tolist(), strict=True))
-        for rank, number in enumerate(self._numbers.tolist(), 1):
-            article = self._library.article(number)
+        for place, (name, score) in enumerate(self.ranking.items()):
+            article = self._library.article(int(self._numbers[place]))
             field, passage = best_passage(article, weights)
             yield Hit(
-                *(rank, article.id, self.ranking[article.id], article.title),
+                *(place + 1, name, score, article.title),
                 *(article.journal, article.year, passage, field, article.url),
             )
 
@@ -115,8 +115,7 @@ class Library:
             raise damaged(self.folder) from None
 
     def _rarity(self, terms: Terms) -> Floats:
-        counts = self.articles.document_counts(terms)
-        return np.where(counts, idf(counts, len(self.articles)), np.float32(0))
+        return stored_idf(self.articles, terms)
 
     def _score(self, query: Query, weigh_fields: bool) -> Floats:
         front = Query(in_field(query.terms, FRONT), query.weights).scaled(_FRONT_WEIGHT)
@@ -127,14 +126,13 @@ class Library:
         best = self.articles.best(scores, scores > 0, _FEEDBACK_ARTICLES)
         openings = [terms_of_text(_opening(self.article(number))) for number in best.tolist()]
         terms, shares = relevance_model(openings, scores[best])
-        terms, shares = heaviest(terms, shares, 5 * _FEEDBACK_TERMS)
         terms, weights = heaviest(terms, shares * self._rarity(terms), _FEEDBACK_TERMS)
         return Query(terms, weights / weights.sum())
 
     def _lift(self, terms: Terms) -> Floats:
         """A factor, so that a question reorders the patient's articles and brings in no others."""
         answers = self.articles.score(in_field(terms, FRONT), np.ones(len(terms), np.float32))
-        return 1 + _QUESTION_LIFT * np.tanh(answers)
+        return (1 + _QUESTION_LIFT * np.tanh(answers)).astype(np.float32)
 
 
 def _opening(article: Article) -> str:

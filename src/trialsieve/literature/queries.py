@@ -32,7 +32,7 @@ _NEIGHBOURS = 1.2
 
 _SYNONYMS_OF_A_CONCEPT = 12
 _NEIGHBOUR_TERMS = 40
-_MOST_TERMS = 200
+_MOST_TERMS = 150
 
 
 class _QuestionWords(Struct):

@@ -25,15 +25,13 @@ class Question(StrEnum):
 Techniques = frozenset[Technique]
 
 BASELINE: Techniques = frozenset()
-DEFAULTS: Techniques = frozenset(Technique)
+DEFAULTS: Techniques = frozenset(Technique) - {Technique.FEEDBACK}
 
 
 def switched(on: Iterable[str] = (), off: Iterable[str] = ()) -> Techniques:
-    """The defaults, less those that are off, plus those that are on. `all` stands for each."""
+    """The defaults, less those that are off, plus those that are on. `all` names each."""
     added, removed = _named(on), _named(off)
-    if added == frozenset(Technique):
-        return added - removed
-    return (DEFAULTS - removed) | added
+    return added - removed if added == frozenset(Technique) else (DEFAULTS - removed) | added
 
 
 def _named(lists: Iterable[str]) -> Techniques:

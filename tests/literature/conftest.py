@@ -1,0 +1,3 @@
+from tests.evaluation.conftest import command, only_loopback, write
+
+__all__ = ["command", "only_loopback", "write"]
