@@ -49,13 +49,14 @@ class ChatServer(ThreadingHTTPServer):
 
     def completion(self, request):
         prompt = request["messages"][-1]["content"]
-        criteria = dict(re.findall(r"^(C\d+) (.*)", prompt, re.MULTILINE))
-        others = {"problems": self.problems, "search_terms": self.search_terms}
-        others["score"] = self.score(prompt)
+        known = {"problems": self.problems, "search_terms": self.search_terms}
+        patient, *trials = re.split(r"^TRIAL \d+$", prompt, flags=re.MULTILINE)
+        for number, trial in enumerate(trials, 1):
+            for label, criterion in re.findall(r"^(C\d+) (.*)", trial, re.MULTILINE):
+                known[label] = self.judge(criterion, patient + trial)
+            known[f"score{number}"] = self.score(patient + trial)
         wanted = request["response_format"]["json_schema"]["schema"]["required"]
-        content = json.dumps(
-            {k: self.judge(criteria[k], prompt) if k in criteria else others[k] for k in wanted}
-        )
+        content = json.dumps({name: known[name] for name in wanted})
         sent = " ".join(message["content"] for message in request["messages"])
         return {
             "choices": [{"message": {"content": content}, "finish_reason": "stop"}],

@@ -113,7 +113,7 @@ def test_benchmark_measures_the_reader_beside_the_rules(command, write, folder, 
     )
     report = json.loads(done.stdout)
     assert len(report["comparison"]["runs"]) == 2
-    assert any("6 sent" in note for note in report["notes"])
+    assert any("requests sent: 4" in note for note in report["notes"])
     for system in ("trialsieve", "trialsieve-llm"):
         depths = json.loads((tmp_path / "2022" / system / "shortlist_depth.json").read_text())
         made = depths["topics"]["1"]

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.reader.cases import CRITERIA, FAILS, NOTE, patient, trial
-from tests.reader.mock import running
+from tests.reader.mock import judgement, running
 from trialsieve import TrialsieveError, check
 from trialsieve.matching.reader.report import EXPLANATIONS, Fault
 from trialsieve.matching.reader.settings import KEY_VARIABLE
@@ -42,7 +42,7 @@ def dripping(handler, _):
         (lambda handler, _: handler.send({"choices": []}), Fault.BAD_REPLY),
         (saying("She is eligible."), Fault.BAD_REPLY),
         (saying(None), Fault.BAD_REPLY),
-        (saying('{"score": 50}'), Fault.BAD_REPLY),
+        (saying('{"score1": 50}'), Fault.BAD_REPLY),
         (saying('{"C1": {"reason": "Sh', "length"), Fault.CUT_REPLY),
         (counting(40), Fault.CUT_PROMPT),
         (counting(2048), Fault.CUT_PROMPT),
@@ -79,6 +79,25 @@ def test_a_failing_server_is_given_up_on(server, reader):
     assert (len(server.requests), len(report.failures)) == (8, 30)
 
 
+def test_trials_share_a_request_and_each_gets_its_own_answer(server, reader):
+    server.judge = lambda _, prompt: FAILS if "Drug B " in prompt else judgement("unknown")
+    server.score = lambda prompt: 90 if "Drug C " in prompt else 10
+    trials = [trial(name) for name in "ABC"]
+    _, together = reader(concurrency=1).check(patient(), trials)
+    assert (together.ruled_out, together.scores) == (("B",), {"A": 0.1, "B": 0.1, "C": 0.9})
+    assert reader().check(patient(), trials[1:2])[1].ruled_out == ("B",)
+    assert len(server.requests) == 1
+
+
+def test_a_trial_that_spoils_a_shared_request_fails_alone(server, reader):
+    server.score = lambda prompt: "high" if "Drug B " in prompt else 10
+    _, report = reader(concurrency=1).check(patient(), [trial(name) for name in "ABC"])
+    assert ([failure.trial for failure in report.failures], list(report.scores)) == (
+        ["B"],
+        ["A", "C"],
+    )
+
+
 def test_requests_overlap(server, reader):
     together = threading.Barrier(3, timeout=20)
     server.respond = lambda handler, reply: (together.wait(), handler.send(reply))
@@ -88,11 +107,11 @@ def test_requests_overlap(server, reader):
 
 def test_the_budget_holds_and_a_second_run_goes_on_from_the_cache(server, reader):
     trials = [trial(f"T{n}") for n in range(12)]
-    _, first = reader(budget=1500).check(patient(), trials)
+    _, first = reader(budget=1500, batch=1).check(patient(), trials)
     assert 0 < first.usage.tokens <= 1500
     assert max(request["max_tokens"] for request in server.requests) < 1500
     assert {failure.fault for failure in first.failures} == {Fault.OVER_BUDGET}
-    _, second = reader().check(patient(), trials)
+    _, second = reader(batch=1).check(patient(), trials)
     assert second.usage.cached_replies == first.usage.requests
     assert (len(server.requests), second.failures) == (12, ())
 

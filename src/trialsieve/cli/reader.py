@@ -97,6 +97,9 @@ def _reader(
     budget: Annotated[
         int | None, _option("--llm-budget", "TOKENS", "The most that the whole run may use.")
     ] = None,
+    batch: Annotated[
+        int, _option("--llm-batch", "N", "The most trials in one request.")
+    ] = _READER.batch,
     concurrency: Annotated[
         int, _option("--llm-concurrency", "N", "Requests at a time.")
     ] = _READER.concurrency,
@@ -123,6 +126,7 @@ def _reader(
         weight=weight,
         context=context,
         budget=budget,
+        batch=batch,
         concurrency=concurrency,
         timeout=timeout,
         use_cache=not no_cache,

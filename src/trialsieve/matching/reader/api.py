@@ -1,7 +1,6 @@
 """The second reader as programs use it."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from trialsieve.eligibility.results import Assessment, Decider, Verdict
@@ -12,9 +11,10 @@ from trialsieve.matching.problems import named_problem
 from trialsieve.matching.reader.asking import Asker, Model
 from trialsieve.matching.reader.blending import blend
 from trialsieve.matching.reader.excerpts import Record
-from trialsieve.matching.reader.judging import Reading, read_trial
+from trialsieve.matching.reader.judging import Reading
 from trialsieve.matching.reader.prompts import problems_prompt
-from trialsieve.matching.reader.replies import NamedProblems
+from trialsieve.matching.reader.questions import Questioner
+from trialsieve.matching.reader.replies import NamedProblems, Reply
 from trialsieve.matching.reader.report import Failure, ReaderError, ReaderReport, Usage
 from trialsieve.matching.reader.settings import ReaderSettings, Task
 from trialsieve.matching.reader.wording import as_data
@@ -36,7 +36,7 @@ _SEARCH_TERM_WEIGHT = 0.03
 class SecondReader:
     """Its budget covers all its calls. A failed request is reported and never raises."""
 
-    def __init__(self, settings: ReaderSettings, on_progress: OnProgress | None = None) -> None:
+    def __init__(self, settings: ReaderSettings, on_progress: OnProgress = lambda *_: None) -> None:
         self.settings = settings
         self._model = Model(settings)
         self._on_progress = on_progress
@@ -96,7 +96,11 @@ class SecondReader:
         return readings, self._report(asker, readings)
 
     def _name_problems(self, asker: Asker, record: Record) -> list[Problem]:
-        reply = asker.ask(problems_prompt(record, self.settings.context))
+        prompt = problems_prompt(record, self.settings.context)
+        key = asker.key(prompt)
+        reply: Reply | None = asker.recall(key, NamedProblems)
+        if reply is None:
+            asker.remember(key, reply := asker.ask(prompt))
         assert isinstance(reply, NamedProblems)
         weights: dict[str, float] = {}
         for place, name in enumerate(reply.problems):
@@ -112,17 +116,10 @@ class SecondReader:
     def _read(
         self, asker: Asker, record: Record, pairs: Sequence[tuple[Trial, Assessment]]
     ) -> list[Reading]:
-        """The best trials are asked about first, so they are the ones that a budget covers."""
-        readings = []
-        pool = ThreadPoolExecutor(self.settings.concurrency)
-        try:
-            jobs = [pool.submit(read_trial, self.settings, asker, record, *pair) for pair in pairs]
-            for job in jobs:
-                readings.append(job.result())
-                if self._on_progress:
-                    self._on_progress(len(readings), len(pairs), asker.usage)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        readings = [Reading(trial, assessment) for trial, assessment in pairs]
+        Questioner(self.settings, asker, record).fill(
+            readings, lambda done: self._on_progress(done, len(readings), asker.usage)
+        )
         return readings
 
     def _report(

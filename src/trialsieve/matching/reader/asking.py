@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from threading import Lock
+from typing import TypeVar
 
 import msgspec
 
@@ -13,6 +14,8 @@ from trialsieve.matching.reader.prompts import Prompt
 from trialsieve.matching.reader.replies import Reply, schema_of
 from trialsieve.matching.reader.report import SERVER_FAULTS, Fault, ReaderError, Usage
 from trialsieve.matching.reader.settings import ReaderSettings
+
+Kind = TypeVar("Kind", bound=Reply)
 
 _FAULTS_BEFORE_GIVING_UP = 8
 _USUAL_CONTEXTS = (2048, 4096, 8192, 16384, 32768)
@@ -39,20 +42,25 @@ class Asker:
         self._faults_in_a_row = 0
         self._lock = Lock()
 
-    def ask(self, prompt: Prompt, subject: object = None) -> Reply:
+    def key(self, prompt: Prompt, subject: object = None) -> str:
         """`subject` is what else the reply is about; if it changes, the question is asked anew."""
-        cache, name = self._model.cache, self._model.settings.model
         asked = prompt.instructions, prompt.data, schema_of(prompt.reply)
-        key = digest_of(name, self._patient, subject, asked)
-        if cache and (saved := cache.get(key)):
+        return digest_of(self._model.settings.model, self._patient, subject, asked)
+
+    def recall(self, key: str, kind: type[Kind]) -> Kind | None:
+        if self._model.cache and (saved := self._model.cache.get(key)):
             with suppress(ReaderError):  # A damaged file is asked for again.
-                reply = _decoded(saved, prompt)
+                reply = _decoded(saved, kind)
                 self._count(Usage(cached_replies=1))
                 return reply
-        reply = _decoded(self._send(prompt), prompt)
-        if cache:
-            cache.put(key, msgspec.json.encode(reply))
-        return reply
+        return None
+
+    def remember(self, key: str, reply: Reply) -> None:
+        if self._model.cache:
+            self._model.cache.put(key, msgspec.json.encode(reply))
+
+    def ask(self, prompt: Prompt) -> Reply:
+        return _decoded(self._send(prompt), prompt.reply)
 
     def _send(self, prompt: Prompt) -> str:
         context, size = self._model.settings.context, prompt.tokens
@@ -101,8 +109,8 @@ def _was_cut(prompt: Prompt, counts: TokenCounts, context: int) -> bool:
     return kept < words or fills_a_context
 
 
-def _decoded(content: str | bytes, prompt: Prompt) -> Reply:
+def _decoded(content: str | bytes, kind: type[Kind]) -> Kind:
     try:
-        return msgspec.json.decode(content, type=prompt.reply)
+        return msgspec.json.decode(content, type=kind)
     except (ValueError, RecursionError):
         raise ReaderError(Fault.BAD_REPLY) from None

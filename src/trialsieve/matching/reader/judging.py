@@ -1,5 +1,6 @@
 """One trial before the model: which criteria it is asked about, and how far it is believed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -13,12 +14,9 @@ from trialsieve.eligibility.results import (
     Verdict,
     conclude,
 )
-from trialsieve.matching.reader.asking import Asker
-from trialsieve.matching.reader.excerpts import Excerpt, Record
-from trialsieve.matching.reader.prompts import in_batches, trial_prompt
-from trialsieve.matching.reader.replies import TOP_SCORE, Judgement, criterion_label
-from trialsieve.matching.reader.report import Disagreement, Fault, ReaderError
-from trialsieve.matching.reader.settings import ReaderSettings, Task
+from trialsieve.matching.reader.excerpts import Excerpt
+from trialsieve.matching.reader.replies import TOP_SCORE, Judgement, TrialAnswer
+from trialsieve.matching.reader.report import Disagreement, Fault
 from trialsieve.matching.reader.wording import as_data
 from trialsieve.trials.model import Trial
 
@@ -31,8 +29,43 @@ class Reading:
     by_rules: Assessment
     opinions: dict[int, CriterionResult] = field(default_factory=dict)
     """The model's own result for each criterion, by its place, where the record backs it."""
-    score: float | None = None
     faults: list[Fault] = field(default_factory=list)
+    _scores: list[int] = field(default_factory=list)
+
+    @property
+    def is_closed(self) -> bool:
+        """No answer of the model's could change the verdict."""
+        return self.by_rules.verdict is Verdict.RULED_OUT
+
+    def places_to_ask(self, all_criteria: bool) -> list[int]:
+        """Open criteria are the unknown ones, in any cohort that has not failed already."""
+        criteria = self.by_rules.criteria if self.trial.criteria.strip() else ()
+        if all_criteria:
+            return list(range(len(criteria)))
+        closed = {name for c in criteria if _own_outcome(c) is Outcome.FAIL for name in c.cohorts}
+        return [
+            place
+            for place, result in enumerate(criteria)
+            if _own_outcome(result) is Outcome.UNKNOWN
+            and not (result.cohorts and closed.issuperset(result.cohorts))
+        ]
+
+    def take(self, places: Sequence[int], answer: TrialAnswer | Fault, shown: Excerpt) -> None:
+        if isinstance(answer, Fault):
+            self.faults.append(answer)
+            return
+        if answer.score is not None:
+            self._scores.append(answer.score)
+        for place, judgement in zip(places, answer.judgements, strict=True):
+            if opinion := _opinion(self.by_rules.criteria[place], judgement, shown):
+                self.opinions[place] = opinion
+            else:
+                self.faults.append(Fault.UNSUPPORTED)
+
+    @property
+    def score(self) -> float | None:
+        """None where it would rest on an invented quote, or on only some of the questions."""
+        return min(self._scores) / TOP_SCORE if self._scores and not self.faults else None
 
     @property
     def assessment(self) -> Assessment:
@@ -51,52 +84,6 @@ class Reading:
             for rule, opinion in pairs
             if _disagrees(rule, opinion)
         ]
-
-
-def read_trial(
-    settings: ReaderSettings, asker: Asker, record: Record, trial: Trial, by_rules: Assessment
-) -> Reading:
-    reading, criteria = Reading(trial, by_rules), by_rules.criteria
-    if by_rules.verdict is Verdict.RULED_OUT and not settings.all_criteria:
-        return reading  # No answer could change the verdict.
-    scored, scores = Task.SCORE in settings.tasks, []
-    places = _to_ask(trial, by_rules, settings)
-    if not (places or scored):
-        return reading
-    for batch in in_batches(criteria, places, settings.context):
-        asked = [criteria[place] for place in batch]
-        prompt = trial_prompt(record, trial, asked, scored, settings.context)
-        try:
-            reply = asker.ask(prompt, (trial.id, trial.criteria))
-        except ReaderError as error:
-            reading.faults.append(error.fault)
-            continue
-        scores.append(getattr(reply, "score", 0) / TOP_SCORE)
-        for at, place in enumerate(batch):
-            judgement = getattr(reply, criterion_label(at))
-            if opinion := _opinion(criteria[place], judgement, prompt.excerpt):
-                reading.opinions[place] = opinion
-            else:
-                reading.faults.append(Fault.UNSUPPORTED)
-    # A score that rests on an invented quote, or on only some of the criteria, is not used.
-    if scored and not reading.faults:
-        reading.score = min(scores)
-    return reading
-
-
-def _to_ask(trial: Trial, assessment: Assessment, settings: ReaderSettings) -> list[int]:
-    if Task.CRITERIA not in settings.tasks or not trial.criteria.strip():
-        return []
-    if settings.all_criteria:
-        return list(range(len(assessment.criteria)))
-    failed = (result for result in assessment.criteria if _own_outcome(result) is Outcome.FAIL)
-    closed = {cohort for result in failed for cohort in result.cohorts}
-    return [
-        place
-        for place, result in enumerate(assessment.criteria)
-        if _own_outcome(result) is Outcome.UNKNOWN
-        and not (result.cohorts and closed.issuperset(result.cohorts))
-    ]
 
 
 def _opinion(rule: CriterionResult, judged: Judgement, excerpt: Excerpt) -> CriterionResult | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trialsieve.eligibility.results import CriterionResult
 from trialsieve.matching.reader.excerpts import Excerpt, Record
-from trialsieve.matching.reader.replies import NamedProblems, Reply, criterion_label, trial_reply
+from trialsieve.matching.reader.replies import NamedProblems, Reply, labels, trials_reply
 from trialsieve.matching.reader.wording import as_data, estimated_tokens
 from trialsieve.trials.model import Trial
 
@@ -15,7 +15,7 @@ _NAME_PROBLEMS = (
     "needs a clinical trial for, the main one first; infer the diagnosis if none is stated. In "
     '"search_terms", give up to 5 other short terms that such trials would use. '
 )
-_SCREEN = "Screen a patient for a clinical trial. "
+_SCREEN = "Screen a patient for clinical trials. "
 _JUDGE = (
     'For each criterion (C1...) give a short "reason", the numbers of the "sentences" that show '
     'it, a "quote" (for fail, the record\'s exact words; else empty) and an "outcome": fail if '
@@ -23,16 +23,22 @@ _JUDGE = (
     "presumed for an excluded condition that it never mentions; not_applicable; or, in any "
     "doubt, unknown. "
 )
-_SCORE = 'Give a "score" from 0 (unrelated or ineligible) to 100 (relevant and eligible). '
+_SCORE = "Score each trial (score1...) from 0 (unrelated or ineligible) to 100 (a sure fit). "
 
 _JUDGEMENT_TOKENS = 110
 _PROBLEMS_TOKENS = 300
-_FRAME_TOKENS = 100
-"""A chat template's own tokens, and the reply's brackets and score."""
+_SCORE_TOKENS = 20
+_FRAME_TOKENS = 50
+"""A chat template's own."""
 _CRITERIA_SHARE = 0.55
 """Of the context, for criteria and their judgements. The rest is for the record."""
 _TITLE_CHARACTERS, _SUMMARY_CHARACTERS = 300, 400
 _CONDITIONS = 5
+
+
+class TrialPart(NamedTuple):
+    trial: Trial
+    criteria: Sequence[CriterionResult]
 
 
 class Prompt(NamedTuple):
@@ -45,7 +51,7 @@ class Prompt(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return estimated_tokens(f"{self.instructions} {self.data}") + _FRAME_TOKENS // 2
+        return estimated_tokens(f"{self.instructions} {self.data}") + _FRAME_TOKENS
 
 
 def problems_prompt(record: Record, context: int) -> Prompt:
@@ -55,34 +61,37 @@ def problems_prompt(record: Record, context: int) -> Prompt:
     return Prompt(instructions, excerpt.text, NamedProblems, _PROBLEMS_TOKENS, excerpt)
 
 
-def trial_prompt(
-    record: Record, trial: Trial, criteria: Sequence[CriterionResult], scored: bool, context: int
-) -> Prompt:
-    instructions = _SCREEN + _JUDGE * bool(criteria) + _SCORE * scored + _DATA_ONLY
-    about = _about(trial)
-    lines = [f"{criterion_label(at)} {_criterion(result)}" for at, result in enumerate(criteria)]
-    asked = "\n".join(["TRIAL", about, *lines])
-    reply_tokens = _JUDGEMENT_TOKENS * len(criteria) + _FRAME_TOKENS // 2
-    room = context - estimated_tokens(instructions + asked) - reply_tokens - _FRAME_TOKENS
-    excerpt = record.excerpt([*(result.text for result in criteria), about], room)
-    reply = trial_reply(len(criteria), scored)
+def trials_prompt(record: Record, parts: Sequence[TrialPart], scored: bool, context: int) -> Prompt:
+    counts = tuple(len(part.criteria) for part in parts)
+    instructions = _SCREEN + _JUDGE * any(counts) + _SCORE * scored + _DATA_ONLY
+    lines, questions = [], []
+    for number, (part, (names, _)) in enumerate(zip(parts, labels(counts), strict=True), 1):
+        about = _about(part.trial)
+        lines += [f"TRIAL {number}", about]
+        lines += (f"{name} {_criterion(c)}" for name, c in zip(names, part.criteria, strict=True))
+        questions += [*(result.text for result in part.criteria), about]
+    asked = "\n".join(filter(None, lines))
+    reply_tokens = _JUDGEMENT_TOKENS * sum(counts) + _SCORE_TOKENS * len(parts)
+    room = context - estimated_tokens(f"{instructions} {asked}") - reply_tokens - _FRAME_TOKENS
+    excerpt = record.excerpt(questions, room)
+    reply = trials_reply(counts, scored)
     return Prompt(instructions, f"{excerpt.text}\n{asked}", reply, reply_tokens, excerpt)
 
 
-def in_batches(
+def in_parts(
     criteria: Sequence[CriterionResult], places: Sequence[int], context: int
 ) -> Iterator[list[int]]:
     """The places of the criteria to ask about, in groups that each fit one request."""
-    batch: list[int] = []
+    part: list[int] = []
     used = 0
     for place in places:
         cost = estimated_tokens(_criterion(criteria[place])) + _JUDGEMENT_TOKENS
-        if batch and used + cost > _CRITERIA_SHARE * context:
-            yield batch
-            batch, used = [], 0
-        batch.append(place)
+        if part and used + cost > _CRITERIA_SHARE * context:
+            yield part
+            part, used = [], 0
+        part.append(place)
         used += cost
-    yield batch
+    yield part
 
 
 def _criterion(result: CriterionResult) -> str:

@@ -1,6 +1,8 @@
 """The replies that a model may give. One definition makes the JSON schema and checks the reply."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,6 +10,7 @@ from msgspec import Meta, Struct
 
 TOP_SCORE = 100
 
+_SHAPES_KEPT = 256
 _Words = Annotated[str, Meta(max_length=200)]
 _Names = Annotated[list[Annotated[str, Meta(max_length=80)]], Meta(max_length=5)]
 _Score = Annotated[int, Meta(ge=0, le=TOP_SCORE)]
@@ -30,19 +33,36 @@ class Judgement(Reply):
     outcome: Literal["pass", "fail", "unknown", "presumed", "not_applicable"]
 
 
-def criterion_label(place: int) -> str:
-    return f"C{place + 1}"
+class TrialAnswer(Reply):
+    """One trial's share of a reply."""
+
+    judgements: list[Judgement]
+    score: _Score | None
 
 
-@cache
-def trial_reply(criteria: int, scored: bool) -> type[Reply]:
+def labels(counts: tuple[int, ...]) -> Iterator[tuple[list[str], str]]:
+    """For trials with these numbers of criteria, each one's fields for its criteria and score."""
+    for trial, (count, last) in enumerate(zip(counts, accumulate(counts), strict=True), 1):
+        yield [f"C{number + 1}" for number in range(last - count, last)], f"score{trial}"
+
+
+@lru_cache(_SHAPES_KEPT)
+def trials_reply(counts: tuple[int, ...], scored: bool) -> type[Reply]:
     """A field for each criterion, so that none can be left out or answered twice."""
-    fields: list[tuple[str, object]] = [(criterion_label(at), Judgement) for at in range(criteria)]
-    fields += [("score", _Score)] * scored
-    return msgspec.defstruct("TrialReply", fields, bases=(Reply,))  # type: ignore[return-value]
+    fields: list[tuple[str, object]] = []
+    for criteria, score in labels(counts):
+        fields += [(name, Judgement) for name in criteria] + [(score, _Score)] * scored
+    return msgspec.defstruct("TrialsReply", fields, bases=(Reply,))  # type: ignore[return-value]
 
 
-@cache
+def answers_in(reply: Reply, counts: tuple[int, ...]) -> list[TrialAnswer]:
+    return [
+        TrialAnswer([getattr(reply, name) for name in criteria], getattr(reply, score, None))
+        for criteria, score in labels(counts)
+    ]
+
+
+@lru_cache(_SHAPES_KEPT)
 def schema_of(reply: type[Reply]) -> dict[str, object]:
     """With the object itself at the root, where msgspec would put a reference."""
     parts = msgspec.json.schema(reply)["$defs"]

@@ -73,7 +73,7 @@ class Usage(Struct, frozen=True):
     def __str__(self) -> str:
         return (
             f"{self.tokens:,} tokens ({self.prompt_tokens:,} in, {self.reply_tokens:,} out); "
-            f"requests: {self.requests:,} sent, {self.cached_replies:,} answered from the cache"
+            f"requests sent: {self.requests:,}; answers from the cache: {self.cached_replies:,}"
         )
 
 

@@ -31,6 +31,8 @@ class ReaderSettings(Struct, frozen=True):
     """Tokens that the server holds for one request and its reply. Ollama's default is this."""
     budget: int | None = None
     """Tokens for all of a reader's requests together."""
+    batch: int = 8
+    """The most trials in one request. They share one copy of the instructions and the record."""
     concurrency: int = 4
     timeout: float = 120
     use_cache: bool = True
@@ -44,13 +46,15 @@ class ReaderSettings(Struct, frozen=True):
             raise TrialsieveError("the model's weight must be from 0 to 1")
         if self.context < SMALLEST_CONTEXT:
             raise TrialsieveError(f"the context must hold at least {SMALLEST_CONTEXT:,} tokens")
-        if not (self.concurrency > 0 and 0 < self.timeout <= 86_400):
-            raise TrialsieveError("concurrency must be above 0, and the timeout from 0 to 86,400 s")
+        if min(self.batch, self.concurrency) < 1:
+            raise TrialsieveError("the batch and the concurrency must be at least 1")
+        if not 0 < self.timeout <= 86_400:
+            raise TrialsieveError("the timeout must be above 0 and at most 86,400 seconds")
 
     def __str__(self) -> str:
         """Just what changes the results."""
         return (
             f"{self.model}: {', '.join(task for task in Task if task in self.tasks)}; "
             f"{'all' if self.all_criteria else 'open'} criteria; "
-            f"weight {self.weight:g}; context {self.context}"
+            f"weight {self.weight:g}; context {self.context}; batch {self.batch}"
         )
