@@ -19,6 +19,7 @@ FILES = [{"name": "note.txt", "content": base64.b64encode(NOTE.encode()).decode(
     [
         ("match", {"phases": ["2"], "top": 2}, ["note.txt", "--phase", "2", "--top", "2"]),
         ("check", {"trial": "BARS"}, ["note.txt", "BARS"]),
+        ("screen", {"trials": ["BARS"]}, ["BARS", "note.txt"]),
         ("trial", None, ["BARS"]),
     ],
 )

@@ -49,6 +49,12 @@ def address(folder):
     assert (server.returncode, output, errors.splitlines()[1:]) == (0, "", [])
 
 
+def drop_note(page, name):
+    carried = page.evaluate_handle("new DataTransfer()")
+    carried.evaluate("(to, [text, name]) => to.items.add(new File([text], name))", [NOTE, name])
+    page.locator("h1").dispatch_event("drop", {"dataTransfer": carried})
+
+
 def test_from_a_pasted_note_to_a_reviewed_list(page, address, folder):
     index_trials(folder, colitis_trial("MARKUP", f"- {MARKUP} ' \"", title=f"Colitis {MARKUP}"))
     requested = []
@@ -97,13 +103,16 @@ def test_from_a_pasted_note_to_a_reviewed_list(page, address, folder):
     page.get_by_role("button", name="Erase for good").click()
     expect(page.get_by_text("None yet.")).to_be_visible()
 
-    dropped = page.evaluate_handle(
-        "n => { const d = new DataTransfer(); d.items.add(new File([n], 'bed7.txt')); return d }",
-        NOTE,
-    )
-    page.locator("h1").dispatch_event("drop", {"dataTransfer": dropped})
+    drop_note(page, "bed7.txt")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("bed7")
+
+    page.get_by_role("link", name="Patients for a trial").click()
+    page.get_by_label("IDs in the index").fill("BARS")
+    drop_note(page, "bed7.txt")
+    page.keyboard.press("Enter")
+    expect(page.locator(".trial")).to_contain_text("bed7")
+    expect(page.get_by_role("img", name="Rules out 1")).to_be_visible()
     assert all(url.startswith(address.partition("?")[0]) for url in requested)
     assert not any(word in url for url in requested for word in ("Zelda", "colitis", "bed7"))
 

@@ -28,18 +28,20 @@ CASE = Case(name="n", record=Record.of_note("n", "Seen in clinic for lung cancer
         ("At least 2 prior lines of therapy", "3", "1"),
         ("Current smoker", "current", "never"),
         ("Postmenopausal", "yes", "no"),
+        ("Right-handed", "right-handed", "left-handed"),
         ("Pregnant", "yes", "no"),
         ("Liver metastases", "liver and bone", "none"),
-        ("Metastatic disease", "metastatic", "localized"),
+        ("Metastatic disease", "metastatic", "no metastases"),
     ],
 )
 def test_an_answer_settles_the_criterion_that_raised_the_question(criterion, passing, failing):
     trial = Trial("T", criteria=f"Inclusion Criteria:\n- {criterion}")
     (question,) = what_to_find_out({"T": check(CASE.patient(), trial)})
     for answer, outcome in ((passing, "pass"), (failing, "fail")):
-        result = check(with_answer(CASE, answer, question.fact).patient(), trial).criteria[-1]
+        answered = with_answer(CASE, answer, question.fact, [trial])
+        result = check(answered.patient(), trial).criteria[-1]
         assert result.outcome == outcome
-        assert {evidence.source for evidence in result.evidence} == {"entered by user"}
+        assert result.evidence[0].quote in answered.answers[0].text
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import msgspec
 from trialsieve.eligibility.results import Outcome
 from trialsieve.reports.cohort_shapes import CohortReport
 from trialsieve.reports.rows import Cell, trec_rows, write_json
+from trialsieve.reports.xlsx import CRITERION_COLUMNS, criterion_rows
 from trialsieve.reports.xlsx_file import workbook
 
 COLUMNS = (
@@ -18,9 +19,6 @@ COLUMNS = (
 ATTRITION_COLUMNS = (
     "trial", "side", "cohort", "criterion", "screened", "rules_out", "leaves_open", "remaining",
     "gained_without", "settled_without",
-)  # fmt: skip
-CRITERION_COLUMNS = (
-    "trial", "patient", "side", "cohort", "criterion", "outcome", "evidence", "working",
 )  # fmt: skip
 
 
@@ -72,13 +70,10 @@ def write_cohorts_json(reports: Iterable[CohortReport], stream: TextIO) -> None:
 
 def write_cohorts_xlsx(reports: Sequence[CohortReport], stream: IO[bytes]) -> None:
     criteria = (
-        (
-            *(report.trial.id, found.id, c.side, c.cohort, c.text, c.outcome),
-            *(" … ".join(evidence.quote for evidence in c.evidence), c.working),
-        )
+        row
         for report in reports
         for found in report.patients
-        for c in found.criteria
+        for row in criterion_rows(found.id, report.trial.id, found.criteria)
     )
     with workbook(stream) as book:
         book.add_sheet("Patients", COLUMNS, patient_rows(reports))

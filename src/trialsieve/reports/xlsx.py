@@ -7,11 +7,12 @@ from typing import IO
 
 import msgspec
 
+from trialsieve.eligibility.results import CriterionResult
 from trialsieve.reports.rows import COLUMNS, Cell, match_rows
 from trialsieve.reports.shapes import MatchReport
 from trialsieve.reports.xlsx_file import workbook
 
-_CRITERIA = (
+CRITERION_COLUMNS = (
     "patient", "trial", "side", "cohort", "criterion", "outcome", "evidence", "working", "missing",
     "decided by",
 )  # fmt: skip
@@ -43,22 +44,24 @@ def write_xlsx(reports: Iterable[MatchReport], stream: IO[bytes]) -> None:
             for row, review in zip(match_rows(report), reviews, strict=True):
                 trials.add((*row, review))
             patients.add(_patient_row(report))
-            yield from _criterion_rows(report)
+            for match in report.matches:
+                yield from criterion_rows(report.patient.id, match.id, match.criteria)
 
     with workbook(stream) as book:
-        book.add_sheet("Criteria", _CRITERIA, criteria())
+        book.add_sheet("Criteria", CRITERION_COLUMNS, criteria())
         book.add_sheet("Trials", (*COLUMNS, "decision"), trials.rows(), first=True)
         book.add_sheet("Patients", _PATIENTS, patients.rows())
 
 
-def _criterion_rows(report: MatchReport) -> Iterator[tuple[Cell, ...]]:
-    for match in report.matches:
-        for result in match.criteria:
-            yield (
-                *(report.patient.id, match.id, result.side, result.cohort, result.text),
-                *(result.outcome, " … ".join(evidence.quote for evidence in result.evidence)),
-                *(result.working, "; ".join(result.missing), result.decided_by),
-            )
+def criterion_rows(
+    patient_id: str, trial_id: str, criteria: Iterable[CriterionResult]
+) -> Iterator[tuple[Cell, ...]]:
+    for result in criteria:
+        yield (
+            *(patient_id, trial_id, result.side, result.cohort, result.text, result.outcome),
+            " … ".join(evidence.quote for evidence in result.evidence),
+            *(result.working, "; ".join(result.missing), result.decided_by),
+        )
 
 
 def _patient_row(report: MatchReport) -> tuple[Cell, ...]:

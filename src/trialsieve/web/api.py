@@ -9,15 +9,18 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Response
 from msgspec import Meta, Struct
 
-from trialsieve.common.errors import OnError, TrialsieveError, stop
+from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.files import Source
 from trialsieve.eligibility import screening
 from trialsieve.eligibility.results import CriterionResult, Verdict
 from trialsieve.eligibility.understanding import Understood
+from trialsieve.matching.batch.runner import Batch
 from trialsieve.matching.filter_text import parse_filters
 from trialsieve.patients.model import Patient
 from trialsieve.patients.reading import records_in
 from trialsieve.patients.record import Record
+from trialsieve.reports.cohort_rows import write_cohorts_json
+from trialsieve.reports.cohort_shapes import CohortReport
 from trialsieve.reports.criteria import write_checks_json
 from trialsieve.reports.outline import write_trial_json
 from trialsieve.reports.rows import write_json
@@ -26,6 +29,7 @@ from trialsieve.trials.model import Trial
 from trialsieve.web.bodies import MAX_FILES, Body, bounded, read_json
 from trialsieve.web.desk import Desk, TheDesk
 from trialsieve.web.openapi import Shapes
+from trialsieve.web.screening import screened
 
 router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
 
@@ -50,7 +54,7 @@ class PatientInput(Struct, kw_only=True, forbid_unknown_fields=True):
     one_patient: bool = False
     as_of: date | None = None
 
-    def records(self, on_error: OnError) -> list[Record]:
+    def records(self) -> list[Record]:
         sources = [Source.of_bytes(file.name, file.content) for file in self.files]
         if self.note is not None:
             sources.append(Source.of_bytes("patient.txt", self.note.encode("utf-8-sig")))
@@ -58,10 +62,10 @@ class PatientInput(Struct, kw_only=True, forbid_unknown_fields=True):
             sources.append(Source.of_bytes("patient.json", bytes(self.record)))
         if not sources:
             raise TrialsieveError("give a 'note', a 'record' or 'files'")
-        return list(records_in(bounded(sources), on_error, one_patient=self.one_patient))
+        return list(records_in(bounded(sources), one_patient=self.one_patient))
 
     def patients(self) -> list[Patient]:
-        records = self.records(stop)
+        records = self.records()
         if not 0 < len(records) <= MAX_PATIENTS:
             raise TrialsieveError(f"this takes 1 to {MAX_PATIENTS} patients, not {len(records)}")
         return [record.read(self.as_of) for record in records]
@@ -88,6 +92,13 @@ class CheckRequest(PatientInput, kw_only=True):
     trial: Short | Trial
 
 
+class ScreenRequest(PatientInput, kw_only=True):
+    """Each trial is the ID of an indexed one, or the trial itself."""
+
+    trials: Annotated[tuple[Short | Trial, ...], Meta(min_length=1, max_length=1000)]
+    top: Annotated[int, Meta(ge=1)] | None = None
+
+
 class CheckResult(Struct):
     patient: str
     trial: str
@@ -107,6 +118,7 @@ SHAPES = {
     "match": Shapes(MatchRequest, list[MatchReport]),
     "check": Shapes(CheckRequest, CheckResult | list[CheckResult]),
     "trial": Shapes(None, TrialResult),
+    "screen": Shapes(ScreenRequest, list[CohortReport]),
 }
 
 
@@ -144,6 +156,15 @@ def check(desk: TheDesk, body: Body) -> Response:
 def trial(desk: TheDesk, trial_id: str) -> Response:
     """Show a trial, and how its criteria were understood."""
     return _json(lambda stream: write_trial_json(_trial(desk, trial_id), stream))
+
+
+@router.post("/screen")
+def screen(desk: TheDesk, body: Body) -> Response:
+    """Rank patients for each trial, and count what each criterion costs."""
+    asked = read_json(body, ScreenRequest)
+    trials = [_trial(desk, given) for given in asked.trials]
+    reports = screened(trials, asked.records(), asked.as_of, Batch(workers=None), asked.top)
+    return _json(lambda stream: write_cohorts_json(reports, stream))
 
 
 def _trial(desk: Desk, given: str | Trial) -> Trial:

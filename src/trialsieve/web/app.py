@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.notice import SCREENING_ONLY
 from trialsieve.index.reader import NoIndexError
-from trialsieve.web import api, cases, home
+from trialsieve.web import api, cases, home, screening
 from trialsieve.web.bodies import Posted
 from trialsieve.web.desk import Desk
 from trialsieve.web.guard import SIGN_IN, Guard, Keys
@@ -39,7 +39,7 @@ def create_app(index_folder: Path, workspace: Workspace, keys: Keys) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.desk = Desk(index_folder, workspace)
-    for module in (home, cases, api):
+    for module in (home, cases, screening, api):
         app.include_router(module.router)
     app.mount(
         "/static",

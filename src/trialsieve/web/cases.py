@@ -14,20 +14,19 @@ from trialsieve.eligibility.results import Outcome
 from trialsieve.patients.record import Strike
 from trialsieve.reports.fhir import write_fhir
 from trialsieve.reports.html import write_html
-from trialsieve.reports.patient_facts import current_lines, fact_lines, summary
+from trialsieve.reports.patient_facts import current_lines, fact_lines
 from trialsieve.reports.xlsx import write_xlsx
 from trialsieve.web.bodies import Posted
 from trialsieve.web.case_view import case_page, view_of
 from trialsieve.web.desk import Desk, TheDesk
 from trialsieve.web.intake import Intake, posted_records
-from trialsieve.web.pages import download
+from trialsieve.web.pages import XLSX, download
 from trialsieve.workspace.answers import with_answer
 from trialsieve.workspace.model import Case, Decision, Mark, Struck, criterion_key
 
 router = APIRouter(prefix="/patients/{key}", include_in_schema=False)
 
 Line = Annotated[str, Meta(max_length=2000)]
-_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class _Answer(Struct):
@@ -86,7 +85,8 @@ def show(key: str, desk: TheDesk) -> Response:
 @router.post("/answer")
 def answer(key: str, desk: TheDesk, form: Posted) -> Response:
     given = form.read(_Answer)
-    desk.change(key, lambda case: with_answer(case, given.answer, given.question))
+    trials = [match.trial for match in desk.match(desk.case(key))[1]]
+    desk.change(key, lambda case: with_answer(case, given.answer, given.question, trials))
     return case_page(desk, key, _read_back(desk, key))
 
 
@@ -229,7 +229,7 @@ def export(key: str, kind: str, desk: TheDesk) -> Response:
     reports, name = [view_of(desk, key).report], f"trials-{key[:6]}-{date.today()}"
     if kind == "xlsx":
         write_xlsx(reports, packed := io.BytesIO())
-        return download(f"{name}.xlsx", packed.getvalue(), _XLSX)
+        return download(f"{name}.xlsx", packed.getvalue(), XLSX)
     text = io.StringIO()
     if kind == "fhir":
         write_fhir(reports, text)
@@ -242,9 +242,10 @@ def _read_back(desk: Desk, key: str) -> str:
     """How the last answer was understood, so that a misreading is seen at once."""
     case = desk.case(key)
     patient = desk.match(case)[1].patient
-    start = len(patient.text) - len(case.answers[-1].text if case.answers else "")
-    lines = (line for line in fact_lines(patient) if line.fact.start >= start)
-    return f"Read as {'; '.join(f'{n.name}: {n.reading}' for n in lines) or summary(patient)}."
+    text = case.answers[-1].text if case.answers else ""
+    lines = (n for n in fact_lines(patient) if n.fact.start >= len(patient.text) - len(text))
+    read = "; ".join(f"{line.name}: {line.reading}" for line in lines)
+    return f"Read as {read}." if read else f"Added to the record: {text}"
 
 
 def _outdated() -> HTTPException:

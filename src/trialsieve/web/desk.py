@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Request
 
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.matching.api import Index
 from trialsieve.matching.results import Matches
+from trialsieve.reports.cohort_shapes import CohortReport
 from trialsieve.web.library import Library
 from trialsieve.workspace.model import Case
 from trialsieve.workspace.news import Newsroom
@@ -20,6 +21,7 @@ from trialsieve.workspace.store import Workspace
 
 MAX_UNSAVED = 200
 _REMEMBERED_MATCHES = 16
+_REMEMBERED_SCREENINGS = 8
 
 Value = TypeVar("Value")
 
@@ -46,12 +48,22 @@ class Recent(Generic[Value]):
         with self._lock:
             self._values.pop(key, None)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+
+
+class Screening(NamedTuple):
+    reports: list[CohortReport]
+    faults: list[str]
+
 
 class Desk:
     def __init__(self, index_folder: Path, saved: Workspace) -> None:
         self.library = Library(index_folder)
         self.saved = saved
         self.unsaved = Workspace.in_memory()
+        self.screenings: Recent[Screening] = Recent(_REMEMBERED_SCREENINGS)
         self._lock = threading.RLock()
         self._matches: Recent[tuple[object, Matches]] = Recent(_REMEMBERED_MATCHES)
         self._newsroom: tuple[Index, Newsroom] | None = None
@@ -101,9 +113,11 @@ class Desk:
         with self.holding(key) as workspace:
             workspace.delete(key)
             self._matches.drop(key)
+            if workspace is self.saved:  # Any of them may quote this patient.
+                self.screenings.clear()
 
     def index_for(self, case: Case) -> Index:
-        return self.library.demo if case.demo or self.library.is_empty else self.library.index()
+        return self.library.demo if case.demo else self.library.index_or_demo()
 
     def match(self, case: Case) -> tuple[Index, Matches]:
         """Remembered until the case, the index or the day changes, so that deciding is quick."""

@@ -47,6 +47,9 @@ class Library:
                 self._opened = manifest, Index.open(self.folder)
             return self._opened[1]
 
+    def index_or_demo(self) -> Index:
+        return self.demo if self.is_empty else self.index()
+
     def start_sync(self, scope: Scope | None, afterwards: Callable[[], object]) -> None:
         with self._lock:
             if self.job and self.job.running:

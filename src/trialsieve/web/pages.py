@@ -12,6 +12,8 @@ from trialsieve.trials.model import Phase
 from trialsieve.workspace.answers import is_yes_or_no
 from trialsieve.workspace.model import Mark, criterion_key
 
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
 
 def page(template: str, status: int = 200, **values: object) -> Response:
     return HTMLResponse(_templates().get_template(template).render(values), status)

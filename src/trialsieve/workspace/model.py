@@ -96,14 +96,17 @@ class Case(Struct, frozen=True, kw_only=True):
         return replace(case, record=record, filed=date.today(), struck=())
 
     def patient(self) -> Patient:
-        today = date.today()
+        as_of = self.as_of or date.today()
+        return self.corrected_record(as_of).read(as_of)
+
+    def corrected_record(self, as_of: date) -> Record:
+        """With the user's corrections, ready to be read as of that day."""
         days = [self.filed] * len(self.record.entries) + [answer.day for answer in self.answers]
         entries = (
-            entry if self.as_of or day >= today else _dated(entry, day)
+            _dated(entry, written) if (written := self.as_of or day) < as_of else entry
             for entry, day in zip(self._entries(), days, strict=True)
         )
-        record = replace(self.record, id=self.name, entries=tuple(entries), struck=self.strikes)
-        return record.read(self.as_of or today)
+        return replace(self.record, id=self.name, entries=tuple(entries), struck=self.strikes)
 
     def _entries(self) -> list[Entry]:
         return [*self.record.entries, *(Entry(a.text, ENTERED_BY_USER) for a in self.answers)]

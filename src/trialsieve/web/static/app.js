@@ -74,6 +74,7 @@ document.addEventListener("submit", (event) => {
   form.ariaBusy = "true";
   queue = queue.then(async () => {
     form.ariaBusy = "true";
+    const patience = setTimeout(say, 1500, "Working…");
     try {
       const answer = await load(form.getAttribute("action"), { method: "POST", body });
       if (location.pathname === path) show(...answer);
@@ -81,6 +82,7 @@ document.addEventListener("submit", (event) => {
       for (const alert of all(".alert")) alert.remove();
       complain(form, error instanceof TypeError ? "The server did not answer. Is it running?" : error.message);
     }
+    clearTimeout(patience);
     form.ariaBusy = "false";
   });
 });
@@ -147,7 +149,7 @@ document.addEventListener("click", ({ target }) => {
 
 // Files may be dropped anywhere. Left alone, the browser would leave the page to show them.
 const dropTarget = () =>
-  (document.querySelector("dialog[open]") ?? document).querySelector(".drop input")?.closest(".drop");
+  (document.querySelector("dialog[open]") ?? document).querySelector('[name="files"]')?.closest(".drop");
 
 document.addEventListener("dragover", (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
