@@ -140,6 +140,13 @@ def test_an_excerpt_finds_a_drug_by_its_class():
     assert not excerpt.whole
 
 
+def test_an_old_result_is_never_excerpted_without_the_latest():
+    note = f"{NOTE}\nHb 13 g/dL on 2026-12-20.\n{FILLER}Transfused for Hb 7 g/dL on 2019-03-02."
+    excerpt = Record(patient(note)).excerpt(["Transfused"], 200)
+    assert "Hb 7" in excerpt.text
+    assert "Hb 13" in excerpt.text
+
+
 def test_a_record_with_no_full_stop_is_still_excerpted():
     record = Record(patient("routine visit and " * 5000 + "she keeps parrots"))
     assert "parrots" in record.excerpt(["Owns no parrots"], 1000).text

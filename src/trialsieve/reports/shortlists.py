@@ -61,7 +61,7 @@ def save_replay_plot(replay: "Replay", path: Path) -> None:
         errors = [point.gain_error for point in points]
         gains.errorbar(depths, [point.gain for point in points], errors, marker=marker, capsize=3)
     curves.set(title=f"Recall of grade ≥ {replay.level} (official), {replay.topics} topics")
-    gains.set(title="Gain over a fixed depth with the same mean (± standard error)")
+    gains.set(title="Gain over fixed (± standard error)")
     for axes in (curves, gains):
         axes.set(xlabel="Mean depth", xlim=(0, None))
         axes.grid(alpha=0.3)

@@ -1,6 +1,7 @@
 """A record as numbered sentences, reduced to the relevant ones where it is too long to send."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,7 +20,9 @@ from trialsieve.search.terms import term_of, terms_of_text
 _LONGEST_SENTENCE = 120
 """In words and signs. Text without full stops is split, each part under the first."""
 _NUMBER_TOKENS = 6
+_SENTENCES_KEPT_FIRST = 4
 _BEST_FOR_A_QUESTION = 40
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _LABEL = re.compile(r"[#*\s]{0,9}[^\W\d_][^:.\n]{1,50}:")
 
 
@@ -55,9 +58,10 @@ class Excerpt(NamedTuple):
 
 class Record:
     def __init__(self, patient: Patient, key_evidence: Iterable[Evidence] = ()) -> None:
-        """`key_evidence` is kept in every excerpt, with that of the age and sex."""
+        """`key_evidence`, after that of the age and sex, has the first claim on an excerpt."""
         self.patient = patient
         self._sentences = dict(enumerate(_split(patient), 1))
+        self._starts = [sentence.evidence.start for sentence in self._sentences.values()]
         self._costs = {
             number: estimated_tokens(sentence.text) + _NUMBER_TOKENS
             for number, sentence in self._sentences.items()
@@ -89,21 +93,24 @@ class Record:
         """Each question takes its best sentence in turn, so that none crowds out the others."""
         turns = zip_longest(self._key_sentences, *map(self._bearing_on, questions))
         chosen: set[int] = set()
-        for number in filter(None, chain(self._key_sentences[:4], chain.from_iterable(turns))):
-            new = {number, *self._sentences[number].needs} - chosen
+        for number in filter(
+            None, chain(self._key_sentences[:_SENTENCES_KEPT_FIRST], chain.from_iterable(turns))
+        ):
+            wanted = {number, *self._latest_values.get(number, ())}
+            new = wanted.union(*(self._sentences[n].needs for n in wanted)) - chosen
             if (cost := sum(self._costs[n] for n in new)) <= room:
                 chosen |= new
                 room -= cost
         return chosen
 
     def _bearing_on(self, question: str) -> list[int]:
-        """Best first; among equals the later, which is usually the more recent."""
+        """Best first; among equals the most recent, by its date or else by its place."""
         scores: dict[int, float] = defaultdict(float)
         for term in _terms(question, with_ancestors=False):
             holders = self._holders.get(term, ())
             for number in holders:
                 scores[number] += log(1 + len(self._sentences) / len(holders))
-        best = sorted(scores, key=lambda number: (round(scores[number], 6), number), reverse=True)
+        best = sorted(scores, key=lambda n: (round(scores[n], 6), self._dates[n], n), reverse=True)
         return best[:_BEST_FOR_A_QUESTION]
 
     @cached_property
@@ -116,14 +123,25 @@ class Record:
         return holders
 
     @cached_property
+    def _dates(self) -> dict[int, str]:
+        return {n: max(_DATE.findall(s.text), default="") for n, s in self._sentences.items()}
+
+    @cached_property
+    def _latest_values(self) -> dict[int, list[int]]:
+        """A sentence with an old result is never sent without the latest one."""
+        results = self.patient.measurements
+        latest = {result.measure: self._number_of(result.evidence) for result in results}
+        newer = defaultdict(list)
+        for result in results:
+            newer[self._number_of(result.evidence)].append(latest[result.measure])
+        return newer
+
+    @cached_property
     def _key_sentences(self) -> list[int]:
-        found = (
-            number
-            for key in self._key_evidence
-            for number, sentence in self._sentences.items()
-            if sentence.evidence.start <= key.start < sentence.evidence.end
-        )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(map(self._number_of, self._key_evidence)))
+
+    def _number_of(self, evidence: Evidence) -> int:
+        return max(1, bisect_right(self._starts, evidence.start))
 
 
 def _terms(text: str, with_ancestors: bool) -> set[int]:

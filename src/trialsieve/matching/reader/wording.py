@@ -2,7 +2,7 @@
 
 import re
 
-_PIECE = re.compile(r"[A-Za-z]{1,6}|\S|\n")
+_PIECE = re.compile(r"[A-Za-z]{1,5}|\S|\n| (?=\d)")
 # Servers read <|im_start|>, </s> or [INST] in a message as the start of another speaker's turn.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜/A-Za-z])|\[(?=/?[A-Z_]{4,30}\])")
 _MASK = re.compile(r"\*{4,}")
@@ -15,5 +15,5 @@ def as_data(text: str) -> str:
 
 
 def estimated_tokens(text: str) -> int:
-    """On the high side: every digit and sign is one, and so are each six letters of a word."""
+    """On the high side: every digit and sign is one, and so are each five letters of a word."""
     return len(_PIECE.findall(text))
