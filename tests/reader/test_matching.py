@@ -1,11 +1,12 @@
 import json
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
 
 from tests.reader.cases import CRITERIA, FAILS, NOTE, OPEN, patient, trial
 from tests.reader.mock import judgement
-from trialsieve import Index, Verdict
+from trialsieve import Index, TrialsieveError, Verdict
 from trialsieve.index.writer import update_index
 from trialsieve.matching.reader.settings import Task
 from trialsieve.matching.results import Origin
@@ -104,13 +105,23 @@ def test_check_says_which_outcomes_are_the_models(server, command, write, llm):
     assert "Decided by the model" in command("check", *files, *llm).stdout
 
 
-def test_benchmark_measures_the_reader_beside_the_rules(command, write, folder, llm, tmp_path):
+@pytest.fixture
+def benchmark(command, write, folder, llm, tmp_path):
     topics = write("topics.xml", f'<topics><topic number="1">{NOTE}</topic></topics>')
-    done = command(
-        *("benchmark", "2022", "--topics", topics, "--qrels", write("qrels", "1 0 A 2\n1 0 G 0\n")),
-        *("--index", folder, "--workdir", tmp_path, "--no-download", "--json", *llm),
-        *("--alpha", "0", "--shortlist-depth", "2", "--shortlist-cap", "5"),
+    files = "--topics", topics, "--qrels", write("qrels", "1 0 A 2\n1 0 G 0\n"), "--index", folder
+    return partial(
+        command, "benchmark", "2022", *files, "--workdir", tmp_path, "--no-download", "--json", *llm
     )
+
+
+def test_benchmark_saves_no_topic_that_the_budget_cut_short(benchmark, tmp_path):
+    with pytest.raises(TrialsieveError, match="budget"):
+        benchmark("--llm-budget", 700)
+    assert not list(tmp_path.glob("2022/trialsieve-llm/topics/*"))
+
+
+def test_benchmark_measures_the_reader_beside_the_rules(benchmark, tmp_path):
+    done = benchmark("--alpha", 0, "--shortlist-depth", 2, "--shortlist-cap", 5)
     report = json.loads(done.stdout)
     assert len(report["comparison"]["runs"]) == 2
     assert any("requests sent: 4" in note for note in report["notes"])
