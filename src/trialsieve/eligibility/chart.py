@@ -5,21 +5,26 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from msgspec.structs import replace
+
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.comparing import implied_finding
+from trialsieve.clinical.staging import Stage
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of
+from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of, stages_from_tnm
 from trialsieve.eligibility.wording import Wording
 from trialsieve.patients.facts import (
     Blanket,
     Condition,
     Measurement,
     Scope,
+    Staging,
     Treatment,
     Use,
 )
 from trialsieve.patients.model import Patient
 
+_WORSE = frozenset({"progressive", "relapsed", "refractory"})
 Coded = TypeVar("Coded", Condition, Treatment)
 
 
@@ -86,6 +91,26 @@ class Chart:
     @cached_property
     def wording(self) -> Wording:
         return Wording(self.patient)
+
+    @cached_property
+    def stages(self) -> list[Staging]:
+        """With the stage group that T, N and M0 imply, where the record gives none."""
+        given = list(self.patient.stages)
+        latest = {fact.stage.axis: fact for fact in given if fact.stage.present}
+        if "stage" in latest or not self.cancers or not {"T", "N", "M"} <= latest.keys():
+            return given
+        t, n, m = (latest[axis].stage.values[0] for axis in ("T", "N", "M"))
+        stages = stages_from_tnm(latest["T"].disease or self.cancers[0].concept, t, n)
+        return (
+            [replace(latest["T"], stage=Stage("stage", stages)), *given]
+            if stages and m == "0"
+            else given
+        )
+
+    @cached_property
+    def has_progressed(self) -> bool:
+        courses = [fact.stage for fact in self.patient.stages if fact.stage.axis == "course"]
+        return any(course.present and _WORSE.intersection(course.values) for course in courses)
 
     def has_blanket(self, scope_ending: str) -> bool:
         return any(fact.scope.endswith(scope_ending) for fact in self.patient.blankets)

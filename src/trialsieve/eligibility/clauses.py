@@ -32,6 +32,7 @@ from trialsieve.eligibility.tree import (
     any_of,
     leaves,
     negate,
+    unsure,
 )
 
 _VALUES = (Measured, HasMarker, HasStage, AgeIs)
@@ -89,24 +90,31 @@ def _with_judgement(
 ) -> Rule | None:
     """What the investigator is to judge rules nobody out, but a match is worth a look."""
     start = _last_joiner(pieces, at)
-    stands_apart = any(p.role == "generic" or p.value == "other" for p in pieces[start:at])
-    settled = (
-        pieces[:start]
-        if stands_apart and len(pieces[:start]) > 8 and pieces[start].value != "and"
-        else []
-    )
+    settled = pieces[:start] if _stands_apart(pieces, start, at) else []
     example = next((i for i in range(at, len(pieces)) if pieces[i].role == "example"), len(pieces))
-    judged = [p for p in pieces[len(settled) : at] + pieces[example:] if p.role != "word"]
-    judged = [piece for piece in judged if piece.role not in ("judgement", "formality", "quantity")]
-    rule = None
-    if any(piece.role in HEADS or piece.inner for piece in judged):
-        rule = clause_rule(judged, wanted, referents)
-    if wanted:
-        is_clean = sum(piece.role == "word" for piece in pieces[:at]) < 2 and example == len(pieces)
-        rule = Unsure(rule) if rule and not is_clean else rule
-        return all_of([clause_rule(settled, wanted, referents), rule, Formality("judgement")])
-    sure = clause_rule(settled, wanted, referents)
-    return any_of([sure, Unsure(rule) if rule else None, Formality("judgement")])
+    bracketed = [piece for piece in pieces[at:example] if piece.inner]
+    judged = [
+        piece
+        for piece in pieces[len(settled) : at] + bracketed + pieces[example:]
+        if piece.role not in ("word", "judgement", "formality", "quantity")
+    ]
+    has_content = any(piece.role in HEADS or piece.inner for piece in judged)
+    rule = clause_rule(judged, wanted, referents) if has_content else None
+    windows = [piece for piece in pieces[at:] if piece.role == "window"][:1]
+    sure = clause_rule(settled + windows, wanted, referents) if settled else None
+    if not wanted:
+        return any_of([sure, unsure(rule), Formality("judgement")])
+    is_clean = sum(piece.role == "word" for piece in pieces[:at]) < 2 and example == len(pieces)
+    return all_of([sure, rule if is_clean else unsure(rule), Formality("judgement")])
+
+
+def _stands_apart(pieces: list[Piece], start: int, at: int) -> bool:
+    """In "A, B or any other condition that would interfere", only the last is to be judged."""
+    if not any(piece.role == "generic" or piece.value == "other" for piece in pieces[start:at]):
+        return False
+    roles = {piece.role for piece in pieces[:start]}
+    is_drug_list = "treatment" in roles and "condition" not in roles
+    return is_drug_list or (start > 8 and pieces[start].value != "and")
 
 
 def _last_joiner(pieces: list[Piece], before: int) -> int:
@@ -238,11 +246,12 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
     lists_kinds = sum(isinstance(leaf, HasCondition) for leaf in found) >= len(values)
     if how == "example" or (lists_kinds and not wanted and len(found) > 2):
         return any_of([rule if wanted else Unsure(rule), meaning])
-    if all(isinstance(leaf, HasStage | AgeIs) for leaf in values) and len(values) == len(found):
+    if all(isinstance(leaf, HasStage | AgeIs) for leaf in values):
         axes = {leaf.stage.axis for leaf, _ in leaves(rule) if isinstance(leaf, HasStage)}
         if axes - {"extent", "course"}:  # "Stage IV (metastatic)" says one thing twice.
             return rule
-        return Defined(rule, meaning) if "extent" in axes else all_of([rule, meaning])
+        if "extent" not in axes and len(values) == len(found):
+            return all_of([rule, meaning])
     return Defined(rule, meaning)
 
 

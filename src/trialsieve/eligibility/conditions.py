@@ -79,7 +79,7 @@ def _candidates(
     if not leaf.concept:
         studied = [f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied)]
         dated_ones = [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
-        yield from studied if scope.studied or not leaf.window else dated_ones
+        yield from studied if scope.studied or not (leaf.window and wanted) else dated_ones
         return
     found = chart.conditions.under(leaf.concept)
     # A trial of one cancer that bars "malignancy" means the others.
@@ -194,12 +194,17 @@ def _states_of(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
             stated |= set() if "untreated" in stated else {"treated"}
         elif chart.blanket(facts.Scope.TREATMENT):
             stated.add("untreated")
+    if fact.activity is None and chart.has_progressed and chart.cancers[:1] == [fact]:
+        stated.add("active")
     if wanted:  # Reading the whole clause can only help the patient.
         stated |= states_in(fact.evidence.quote) - denied_by(stated) - {"mild"}
     return stated
 
 
 def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
+    is_lifelong = fact.activity is Activity.REMISSION and not is_kind_of(fact.concept, "tumor")
+    if is_lifelong and not leaf.tense:
+        return YES
     if fact.activity in _OVER:
         return UNKNOWN if wanted or (not leaf.tense and fact.activity is Activity.REMISSION) else NO
     passes = fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")

@@ -119,7 +119,7 @@ def _find_words(chart: Chart, leaf: tree.Unread, wanted: bool) -> Finding:
         return when_silent(leaf, wanted)
     holds, evidence = found
     # One word is too easily used in another sense to rule anyone out.
-    is_telling = holds == wanted or (len(leaf.unread) > 1 and not leaf.pressing)
+    is_telling = holds == wanted or ((len(leaf.unread) > 1 or leaf.alone) and not leaf.pressing)
     if holds is None or not is_telling:
         return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
     return Finding(YES if holds else NO, (evidence,), "Matched by its words")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.ages import age_group_rule, fold_ages
 from trialsieve.eligibility.kinship import anchor, is_kind_of
 from trialsieve.eligibility.lexicon import labels
@@ -22,6 +23,7 @@ from trialsieve.eligibility.tree import (
 )
 
 _LISTED = frozenset({"stage", "marker", "state", "sex", "age_group", "tense", "organ", "label"})
+_DISEASE_WORDS = ("disease", "disorder", "condition", "illne", "dysfunction", "problem")
 _FLOORS = ("least", "more", "over", ">", "≥", "greater", "longer", "minimum", "since", "beyond")
 
 
@@ -29,6 +31,10 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     roles = {piece.role for piece in pieces}
     if "flag" in roles:
         pieces = _grouped(list(_without_irrelevancies(pieces)))
+    if "flag" in roles or "naive" in roles:
+        _results_without_a_test(pieces)
+    if "join" in roles and ("word" in roles or "organ" in roles) and "adequate" not in roles:
+        _organ_diseases(pieces)
     if "label" in roles:
         _label(pieces)
     if "dose" in roles:
@@ -77,6 +83,31 @@ def _grouped(pieces: list[Piece]) -> list[Piece]:
         else:
             grouped.append(piece)
     return grouped
+
+
+def _results_without_a_test(pieces: list[Piece]) -> None:
+    """Beside a disease, "positive" and "negative" say whether it is there; elsewhere, who knows."""
+    for at, piece in enumerate(pieces):
+        if piece.value in ("positive", "negative") and piece.role in ("flag", "naive"):
+            beside = [other.role for other in pieces[max(0, at - 1) : at + 2]]
+            if "condition" not in beside or "word" in beside:
+                pieces[at] = Piece("word", text=piece.value)
+
+
+def _organ_diseases(pieces: list[Piece]) -> None:
+    """In "cardiac, hepatic or other systemic disease", each adjective names a disease."""
+    is_shared = False
+    for at in reversed(range(len(pieces))):
+        piece = pieces[at]
+        if piece.role in ("condition", "generic"):
+            is_shared = piece.text.rstrip("s").endswith(_DISEASE_WORDS)
+        elif is_shared and piece.role in ("word", "organ"):
+            ends_phrase = pieces[at + 1].role in ("join", "generic")
+            concept = vocabulary().lookup(f"{piece.text} disease") if ends_phrase else None
+            if concept and (at == 0 or pieces[at - 1].role != "word"):
+                pieces[at] = Piece("condition", concept, piece.text)
+        elif piece.role not in ("join", "state", "flag"):
+            is_shared = False
 
 
 def _label(pieces: list[Piece]) -> None:

@@ -24,7 +24,7 @@ _NOT_A_HEADING = re.compile(
 )
 _BARRING = re.compile(
     r"\b(?:excluded|ineligible|not (?:be )?(?:eligible|included|enrolled|allowed|permitted)"
-    r"|(?:must|may|should|can) ?not|none of the following|prohibited)\b",
+    r"|(?:must|may|should|can) ?not|can['’]t|none of the following|prohibited)\b",
     re.IGNORECASE,
 )
 _ADMITTING = re.compile(r"\b(?:must(?! not)|required|(?<!not )(?<!not be )eligible)\b", re.I)

@@ -41,13 +41,15 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     left = tuple(
         p.text for p in pieces if p.role not in ("person", "sex", "join") and p.text[:1].isalnum()
     )
-    return Unread(left) if len(left) > 1 else Formality("procedure")
+    return Unread(left) if len(left) > 1 and not item.text.endswith(":") else Formality("procedure")
 
 
 class _ItemReader(SentenceReader):
     def statements(self, item: Item) -> Iterator[Statement]:
         item = with_inline_list(item)
         sentences = split_sentences(fold(read_pieces(item.text), self.wanted))
+        if len(sentences) == 1 and _is_label(item, sentences[0]):
+            sentences = []
         is_lead_in = bool(item.children) and (leads_in(item.text) or len(item.text) < 80)
         is_note = item.text[:4].lower() == "note"
         last = sentences.pop() if is_lead_in and sentences else []
@@ -166,3 +168,9 @@ def _are_limits(parts: list[Rule | None]) -> bool:
     return 2 * sum(any(isinstance(leaf, Measured) for leaf, _ in leaves(p)) for p in parts) > len(
         parts
     )
+
+
+def _is_label(item: Item, sentence: list[Piece]) -> bool:
+    """Such as "Hepatic:", above its limits."""
+    has_list = bool(item.children) or item.text.endswith(":")
+    return has_list and len(sentence) < 3 and all(p.role in ("word", "colon") for p in sentence)

@@ -66,3 +66,21 @@ class _Steroid(Struct):
 def steroid_factors() -> dict[str, float]:
     rows = load_table(DATA / "steroids.tsv", _Steroid)
     return {concept: row.factor for row in rows if (concept := vocabulary().lookup(row.drug))}
+
+
+class _TnmGroup(Struct):
+    cancer: str
+    t: tuple[str, ...]
+    n: tuple[str, ...]
+    stages: tuple[str, ...]
+
+
+@cache
+def _tnm_groups() -> list[tuple[str | None, _TnmGroup]]:
+    rows = load_table(DATA / "tnm_groups.tsv", _TnmGroup)
+    return [(vocabulary().lookup(row.cancer), row) for row in rows]
+
+
+def stages_from_tnm(cancer: str, t: str, n: str) -> tuple[str, ...]:
+    fitting = (row for kind, row in _tnm_groups() if kind in lineage(cancer))
+    return next((row.stages for row in fitting if t[:1] in row.t and n[:1] in row.n), ())

@@ -109,6 +109,11 @@ def _continues(block: Block, previous: str, line: Block, content: str) -> bool:
             return True
         if was_full and not block.style and not line.style:
             return True
+    is_under_item = bool(block.style) and line.indent > block.indent
+    if line.style == "number" and is_under_item and _UNFINISHED.search(previous[-8:]):
+        return not previous.endswith(",")  # "... from 18.5 to" and then "32. Both sexes ..."
+    if content in ("OR", "AND", "or", "and", "Or") or previous.strip() in ("OR", "AND"):
+        return False
     if line.style or previous.endswith(":") or "clusion" in content[:20].lower().split(" ")[0]:
         return False
     if (block.style and line.indent > block.indent) or _UNFINISHED.search(previous[-8:]):

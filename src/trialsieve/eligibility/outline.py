@@ -35,7 +35,7 @@ _BOILERPLATE = re.compile(
     r"|and|any|all|none|following|follows?|as|meets?|meeting|fulfil\w*|criteri\w+|eligible|study"
     r"|ineligible|excluded|included?|enrolled|required|trial|entry|order|participat\w+|conditions?"
     r"|symptoms|apply|applies|other|general|co-existing|medical|only|enroll?ment|inclusion|below"
-    r"|exclusion|can|cannot|satisfy|present\w*|protocol|into|that|at|screening|requirements?)\b|\W",
+    r"|t|take part|join|exclusion|can|cannot|satisfy|present\w*|protocol|into|that|at|screening|requirements?)\b|\W",
     re.IGNORECASE,
 )
 _PASSED_ON = re.compile(r"\b(?:within|for (?:wo|fe)?m[ae]|childbearing)", re.IGNORECASE)
@@ -165,6 +165,7 @@ def _is_under(block: Block, stack: list[tuple[Block, Item]]) -> bool:
     if not above.style:
         is_title = len(above.text) < 50 and not above.text.endswith((".", ";"))
         introduces = bool(_LEADS_IN.search(above.text[-40:])) or is_title
+        introduces = introduces and not _CONNECTIVE.fullmatch(above.text)
         return introduces and (bool(block.style) or block.indent > above.indent + 1)
     if abs(block.indent - above.indent) > 1:
         return block.indent > above.indent

@@ -132,7 +132,8 @@ def _barren(chart: Chart) -> Finding | None:
 def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int:
     use = status.use
     if leaf.tense == "planned":
-        return YES if use is Use.PLANNED else when_silent(leaf, wanted).level
+        plans = (s for s in patient.statuses if s.topic is status.topic and s.use is Use.PLANNED)
+        return YES if any(plans) else when_silent(leaf, wanted).level
     if use is Use.NEVER or (leaf.topic.endswith("misuse") and status.heavy is False):
         return NO
     if leaf.topic == "former_smoking":

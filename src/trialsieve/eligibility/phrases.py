@@ -109,6 +109,8 @@ class Phrase(Struct):
         role = piece.role
         if role == "word":
             self.words.append(piece.text)
+        elif role == "treatment" and self.generics and self.generics[-1].text == "disease":
+            self.words.append(piece.text)  # "Disease at cystoscopy" is no cystoscopy.
         elif role in CONCEPTS:
             self.concepts.append(piece)
         elif role == "tense":
@@ -199,8 +201,15 @@ def _head_rules(phrase: Phrase, wanted: bool) -> Iterator[Rule | None]:
     for piece in phrase.ready:
         rule = _ready_rule(phrase, piece.rule or Healthy(), disease)
         yield Unsure(rule) if _is_doubtful(phrase, piece) else rule
+    is_measured = any(piece.role == "reading" for piece in phrase.ready) and not phrase.words
     for piece in phrase.concepts:
-        yield _concept_rule(phrase, piece, wanted)
+        # Of "proteinuria over 3 g a day", the limit says it all.
+        if not (
+            is_measured
+            and piece.role == "condition"
+            and any(piece.text in p.text for p in phrase.ready)
+        ):
+            yield _concept_rule(phrase, piece, wanted)
     if phrase.concepts or any(piece.role == "stage" for piece in phrase.ready):
         return
     if phrase.ready:
@@ -323,7 +332,7 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
 
 
 def _is_washout(phrase: Phrase, window: Window) -> bool:
-    if window.amount.high is not None:
+    if window.amount.high is not None or "planned" in phrase.tenses:
         return False
     return window.kind == "ago" or (window.kind == "lasting" and "washout" in phrase.flags)
 

@@ -1,5 +1,6 @@
 """A line of criteria as a row of pieces: cues, clinical things, and words that were not known."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -36,6 +37,8 @@ _PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。£", 
     0xFB01: "fi",
     0xFB02: "fl",
 }
+_RESTATED = re.compile(r"(?<=[a-z]) \((?:H[BCI]V|CNS|GI|ULN)\)")
+"""They only repeat the words before them, and would cut a longer name in two."""
 _NEED_A_LOOK = frozenset({"stop", "not", "treatment"})
 _OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
 
@@ -57,6 +60,7 @@ class Piece(Struct):
 
 
 def read_pieces(text: str) -> list[Piece]:
+    text = _RESTATED.sub("", text) if "(" in text else text
     tokens = Tokens(text if text.isascii() else text.translate(_PLAIN_SIGNS))
     words, cues = tokens.words, lexicon()
     found = _find_all(tokens)

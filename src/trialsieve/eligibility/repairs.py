@@ -44,6 +44,10 @@ _REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "ster
 def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
     if not wanted and text.lower().startswith(("no ", "not ")) and _names_a_thing(rule):
         return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
+    if isinstance(rule, Unread) and len(text) < 40:
+        return Unread(rule.unread, rule.pressing, alone=len(text.split()) <= len(rule.unread) + 3)
+    if "considered normal" in text:
+        return Unsure(rule)
     if type(rule) not in BRANCHES and len(text) < _LONG:
         return rule
     unread = _unread_words(rule)
@@ -170,6 +174,8 @@ def _is_precaution(rule: Rule) -> bool:
 
 
 def _clash(first: Rule, second: Rule) -> bool:
+    if isinstance(second, Unsure) and isinstance(first, HasStage):
+        return any(helps and _clash(first, leaf) for leaf, helps in leaves(second))
     if type(first) is not type(second):
         return Not(first) == second or Not(second) == first
     match first, second:

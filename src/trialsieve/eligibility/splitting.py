@@ -72,6 +72,7 @@ def attached(phrases: list[Phrase]) -> list[Phrase]:
     kept: list[Phrase] = []
     waiting: Phrase | None = None
     for at, phrase in enumerate(phrases):
+        waiting_states = waiting.states if waiting else ()
         if waiting:
             phrase.absorb(waiting)
             phrase.joiner, phrase.negated = waiting.joiner, phrase.negated or waiting.negated
@@ -94,8 +95,10 @@ def attached(phrases: list[Phrase]) -> list[Phrase]:
         elif kept and is_last and (phrase.states or phrase.window):
             phrase.concepts, phrase.ready = kept[-1].concepts, kept[-1].ready
             kept.append(phrase)
-        else:
+        elif not (waiting_states and phrase.negated):  # Of "mild, but not severe, asthma", mild.
             waiting = phrase
+        else:
+            waiting = Phrase(phrase.joiner, states=waiting_states)
     return kept
 
 

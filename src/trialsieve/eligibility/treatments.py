@@ -1,5 +1,7 @@
 """Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
 
+from msgspec.structs import replace
+
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.quantities import compare_doses
 from trialsieve.clinical.times import Window
@@ -23,6 +25,7 @@ from trialsieve.patients import facts
 from trialsieve.patients.facts import Blanket, Response, Treatment, Use
 
 _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
+_REPLACEMENT_DOSE = Amount(None, 10, "mg/day")
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
 _TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
@@ -104,7 +107,9 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
     levels = [max(_fit_state(chart, fact, state) for state in group) for group in leaf.states]
     if leaf.window and fact.use is Use.PLANNED:
         levels.append(
-            level_of(leaf.window.holds(fact.began, chart.patient.as_of)) if fact.began else UNKNOWN
+            level_of(replace(leaf.window, kind="ahead").holds(fact.began, chart.patient.as_of))
+            if fact.began
+            else UNKNOWN
         )
     elif leaf.window:
         levels.append(_fit_window(chart, fact, leaf.window, wanted))
@@ -156,16 +161,16 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
                 if state == "oral"
                 else UNKNOWN
             )
+        case "replacement" if is_kind_of(fact.concept, "steroid") and fact.dose:
+            dose = _dose(fact, HasTreatment(min(anchor("steroid"))))
+            return level_of(compare_doses(dose, _REPLACEMENT_DOSE)) if dose else UNKNOWN
         case "chronic" if fact.duration or fact.began:
             return _fit_window(chart, fact, _LONG_TERM, False)
         case "topical" | "inhaled" | "intra-articular":
             return YES if is_local and state == "topical" else PRESUMED_NO if not fact.dose else NO
         case "failed":
-            worse = ("progressive", "relapsed", "refractory")
-            stages = (staged.stage for staged in chart.patient.stages if staged.stage.present)
-            progressed = any(value in worse for stage in stages for value in stage.values)
             stated = "failed" in states_in(fact.evidence.quote)
-            progressed = progressed and fact.kind is Kind.DRUG
+            progressed = chart.has_progressed and fact.kind is Kind.DRUG
             return (
                 YES
                 if stated or (progressed and fact.response is not Response.NOT_TOLERATED)
@@ -188,6 +193,8 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
 def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> int:
     as_of = chart.patient.as_of
     if window.kind == "lasting":
+        if fact.began and window.amount.high is None and window.holds(fact.began, as_of) is False:
+            return NO  # It began too lately, whether or not it goes on.
         if fact.began and fact.ended:
             days = fact.began.days_before(fact.ended.latest)
             spread = (fact.ended.latest - fact.ended.earliest).days

@@ -125,6 +125,8 @@ class Unread(Node, frozen=True):
     unread: tuple[str, ...]
     pressing: bool = False
     """It asks for a value or narrows a part that was understood, so silence does not settle it."""
+    alone: bool = False
+    """The criterion says nothing else."""
 
 
 class AllOf(Node, frozen=True):

@@ -110,7 +110,7 @@ def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:
 
 
 def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Finding:
-    staged = [fact for fact in chart.patient.stages if _describes(fact, leaf, scope)]
+    staged = [fact for fact in chart.stages if _describes(fact, leaf, scope)]
     result = staging.satisfies([fact.stage for fact in staged], leaf.stage)
     if result.used < 0:
         return when_silent(leaf, wanted)
