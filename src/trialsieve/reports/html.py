@@ -28,6 +28,8 @@ class _FrontRow(NamedTuple):
     id: str
     summary: str
     problem: str
+    dates: tuple[date, date | None]
+    """Of the match, and of the registry data."""
     verdicts: Counter[Verdict]
     best: str
     notices: tuple[str, ...]
@@ -87,7 +89,8 @@ def _front_row(report: MatchReport) -> _FrontRow:
     return _FrontRow(
         report.patient.id,
         report.patient.summary,
-        report.problems[0].name if report.problems else "",
+        "".join(f"{main.name} ({main.origin})" for main in report.problems[:1]),
+        (report.patient.as_of, report.registry_date),
         Counter(match.verdict for match in report.matches),
         f"{best.id} {best.title}" if best else "",
         report.notices,

@@ -49,7 +49,7 @@ def view_of(desk: Desk, key: str) -> CaseView:
     matches = reviewed(index, case, found, decided)
     invented = index.store.folder is None
     if workspace is desk.saved and not invented and (newsroom := desk.newsroom()):
-        newsroom.check(key)
+        newsroom.check(key, found)
         newsroom.watch(key, matches)
 
     report, version = report_of(matches), case.version

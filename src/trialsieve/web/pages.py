@@ -35,6 +35,11 @@ def refusal(request: Request, status: int, reason: str) -> Response:
     return page("refusal.html", status, reason=reason)
 
 
+def compile_templates() -> None:
+    for name in _templates().list_templates():
+        _templates().get_template(name)
+
+
 @cache
 def _templates() -> Environment:
     pages = environment(Path(__file__).parent / "templates")

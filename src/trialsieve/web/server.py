@@ -15,6 +15,7 @@ from trialsieve.common.errors import TrialsieveError
 from trialsieve.matching.api import Index
 from trialsieve.patients.reading import read_patients
 from trialsieve.search.store import has_store
+from trialsieve.web.pages import compile_templates
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -45,6 +46,7 @@ def listen(port: int | None) -> socket.socket:
 
 def warm_up(index_folder: Path) -> None:
     """Load the tables and models now, so that the first page is as quick as the rest."""
+    compile_templates()
     if has_store(index_folder):
         patient = next(read_patients(demo.patient_files()[0], as_of=demo.AS_OF))
         for match in Index.open(index_folder).match(patient, top=3):

@@ -16,7 +16,7 @@ from trialsieve.common.errors import InputError, OnError, TrialsieveError
 from trialsieve.eligibility.results import Verdict
 from trialsieve.index.columns import bits
 from trialsieve.matching.api import Index
-from trialsieve.matching.results import Match
+from trialsieve.matching.results import Match, Matches
 from trialsieve.trials.model import OPEN_STATUSES
 from trialsieve.workspace.model import Case, News, digest
 from trialsieve.workspace.review import Standing, match_case, reviewed, standings
@@ -55,8 +55,11 @@ class Newsroom:
             except TrialsieveError as error:
                 on_error(InputError(listed.name, str(error)))
 
-    def check(self, key: str) -> None:
-        """Record the case's news. The first check only sets the point to compare with."""
+    def check(self, key: str, current: Matches | None = None) -> None:
+        """Record the case's news. The first check only sets the point to compare with.
+
+        `current` is the case's match, if the caller has it already.
+        """
         last = self._last_check(key)
         if last == self._digest:
             return
@@ -65,7 +68,9 @@ class Newsroom:
         opened, closed, listed = [], [], []
         if not case.demo:
             before, now = self._open_set(last), set(self._open_ids)
-            listed = list(match_case(self._index, case, patient := case.patient()))
+            if current is None:
+                current = match_case(self._index, case, case.patient())
+            listed, patient = list(current), current.patient
             if last and now - before:
                 filters = replace(case.search.filters(), ids=now - before)
                 found = self._index.match(
