@@ -127,7 +127,7 @@ def time_queries(library: Library) -> None:
 def main(small: int = 2000) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        peak = max(index_full_texts(count, folder) for count in (small, 10 * small))
+        peak = max(index_full_texts(count, folder) for count in (small, 5 * small, 10 * small))
         low, high = (index_titles(count, folder) for count in (5 * small, 50 * small))
         each = (high - low) / (45 * small)
         print(

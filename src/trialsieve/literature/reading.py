@@ -69,11 +69,20 @@ def _records(source: Source) -> Iterator[Record]:
     elif source.suffix == ".xml" and _is_set(source):
         yield from _members(source)
     elif source.suffix in (".xml", ".nxml"):
-        yield Record(source.name, source.read_bytes(), file_stem=source.path.stem)
+        yield Record(
+            source.name, _without_references(source.read_bytes()), file_stem=source.path.stem
+        )
     elif source.named_by_user:
         raise InputError(
             source.name, "is not a kind of file that holds articles: use .nxml, .xml or .jsonl"
         )
+
+
+def _without_references(content: bytes) -> bytes:
+    """JATS's back matter is never indexed, and is much of the markup to parse."""
+    start = content.find(b"<back>")
+    end = content.find(b"</back>", start)
+    return content[:start] + content[end + len(b"</back>") :] if 0 <= start < end else content
 
 
 def _is_set(source: Source) -> bool:
