@@ -34,7 +34,7 @@ ChosenFormat = Annotated[Format, typer.Option("--format", help="How to write the
 def find_trial(name: str, index: Path | None) -> "Trial":
     """The one trial in the file of this name or, if there is no such file, the one with this ID."""
     path = Path(name)
-    if path.exists() or (path.suffix[1:].isalpha() and path.parent != Path()):
+    if path.exists() or path.suffix[1:].isalpha():
         from trialsieve.trials.reading import read_one_trial
 
         return read_one_trial(path)

@@ -45,7 +45,7 @@ def satisfies(have: Sequence[Stage], asked: Stage) -> Comparison:
     """`have` is all that is known of one disease, oldest first."""
     holds, used = _Disease(have).answer(asked)
     holds = holds if asked.present else opposite(holds)
-    told = f"the record has {have[used]}" if used >= 0 else "the record does not say"
+    told = f"the record says {have[used]}" if used >= 0 else "the record does not say"
     return Comparison(holds, f"{told}; the criterion says {asked}", used)
 
 

@@ -42,6 +42,8 @@ def fold_ages(pieces: list[Piece]) -> list[Piece]:
 def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
     if amount.unit and amount.unit not in TIME_UNITS:
         return False
+    if amount.unit == "week" and 22 <= max(amount.numbers) <= 44 and "old" not in pieces[at].text:
+        return False  # Weeks of gestation.
     if of_age or any(p.role == "age" for p in pieces[at + 1 : at + 2]):
         return True
     if any(cue in pieces[at].text for cue in ("old", "young", "age")):

@@ -10,12 +10,22 @@ from msgspec.structs import replace
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.comparing import implied_finding
 from trialsieve.clinical.staging import Stage
-from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of, stages_from_tnm
+from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.eligibility.kinship import (
+    anchor,
+    conditions_shown_by,
+    is_kind_of,
+    lineage,
+    origins_of,
+    seats_of,
+    stages_from_tnm,
+)
 from trialsieve.eligibility.wording import Wording
 from trialsieve.patients.facts import (
     Blanket,
     Condition,
+    Fact,
     Measurement,
     Scope,
     Staging,
@@ -65,14 +75,16 @@ class Chart:
         for value in patient.measurements:
             if not value.earlier or value.measure not in self.latest:
                 self.latest[value.measure] = value
-        self.conditions = Shelf(fact for fact in own if not fact.context.negated)
-        self.implied = Shelf(self._implied_conditions())
+        present = [fact for fact in own if not fact.context.negated]
+        self.conditions = Shelf([*present, *_sited_cancers(present)])
         self.denied = Shelf([*(f for f in own if f.context.negated), *self._disproved_conditions()])
         self.family = Shelf(fact for fact in patient.conditions if fact.context.other_person)
         given = (Use.CURRENT, Use.PRIOR, Use.PLANNED)
         self.treatments = Shelf(fact for fact in patient.treatments if fact.use in given)
         self.withheld = Shelf(f for f in patient.treatments if f.use in (Use.NEVER, Use.NOT_NOW))
+        self.implied = Shelf(self._implied_conditions())
         self.diagnoses = [fact for fact in self.conditions.facts if not fact.context.uncertain]
+        self.allergic_conditions = [f for f in self.diagnoses if "allergy" in f.name.lower()]
         self.cancers = [fact for fact in self.diagnoses if is_kind_of(fact.concept, "cancer")]
         self.cancer_therapies = [
             fact
@@ -127,8 +139,11 @@ class Chart:
         return max(covering, key=lambda fact: bool(fact.concept), default=None)
 
     def _implied_conditions(self) -> Iterator[Condition]:
-        """Such as anemia, from a low hemoglobin."""
-        return filter(None, (self._finding(value, value.amount) for value in self.latest.values()))
+        """Such as anemia from a low hemoglobin, or coronary disease from a stent."""
+        yield from filter(None, (self._finding(v, v.amount) for v in self.latest.values()))
+        for treatment, condition in conditions_shown_by().items():
+            for fact in self.treatments.under(treatment)[:1]:
+                yield _shown_by(fact, condition)
 
     def _disproved_conditions(self) -> Iterator[Condition]:
         """Such as anemia, which a normal hemoglobin rules out."""
@@ -144,13 +159,31 @@ class Chart:
         sex, age = self.patient.sex, self.patient.age_years
         name = implied_finding(value.measure, amount, normal=value.normal, sex=sex, age_years=age)
         concept = vocabulary().lookup(name) if name else None
-        if not name or not concept:
-            return None
-        return Condition(
-            evidence=value.evidence,
-            start=value.start,
-            end=value.end,
-            concept=concept,
-            name=name,
-            kind=Kind.FINDING,
-        )
+        return _shown_by(value, concept) if concept else None
+
+
+def _shown_by(fact: Fact, concept: str) -> Condition:
+    name = vocabulary().name(concept)
+    return Condition(
+        evidence=fact.evidence, start=fact.start, end=fact.end, concept=concept, name=name
+    )
+
+
+def _sited_cancers(present: list[Condition]) -> Iterator[Condition]:
+    """ "Cervical biopsy: squamous cell carcinoma" is cervical cancer, if no other is named."""
+    cancers = [fact for fact in present if is_kind_of(fact.concept, "cancer")]
+    if any(origins_of(fact.concept) for fact in cancers):
+        return
+    lookup = vocabulary().lookup
+    for fact in cancers[:5]:
+        words = Tokens(fact.evidence.quote).words
+        sites = {
+            word: site
+            for word in words
+            if word.isalpha() and (site := lookup(f"{word} cancer")) and origins_of(site)
+        }
+        if len(set(sites.values())) == 1 and not any(word.startswith("metasta") for word in words):
+            word, site = sites.popitem()
+            if not is_kind_of(site, "often_secondary"):
+                concept = lookup(f"{word} {fact.name}") or site
+                yield replace(fact, concept=concept, name=vocabulary().name(concept))

@@ -66,6 +66,8 @@ def _with_formality(
     before = pieces[:at] if subject else pieces[:start]
     has_head = any(piece.role in HEADS for piece in before)
     rule = clause_rule(before, wanted, referents) if has_head else None
+    if subject and pieces[at].text.startswith("will be"):  # It only says how things will be done.
+        rule = unsure(rule)
     if rule and all(p.role in ("sex", "status") for p in before if p.role in HEADS) and wanted:
         rule = If(rule, formality) if subject or start == 0 else all_of([rule, formality])
     elif rule and subject and not wanted:
@@ -79,6 +81,9 @@ def _with_formality(
     for ahead in range(at + 1, len(pieces) - 1):
         role = pieces[ahead + 1].role
         resumes = role in ("age", "reading") or (formality.kind == "consent" and role in HEADS)
+        resumes = resumes or (
+            wanted and pieces[ahead].value == "or" and role in ("stage", "condition")
+        )
         if pieces[ahead].role == "join" and (resumes or (role == "status" and not wanted)):
             rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
             return (all_of if wanted and pieces[ahead].value != "or" else any_of)([rule, rest])
@@ -89,6 +94,14 @@ def _with_judgement(
     pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
 ) -> Rule | None:
     """What the investigator is to judge rules nobody out, but a match is worth a look."""
+    comma = next((i for i in range(at, len(pieces)) if pieces[i].value == ","), None)
+    if at < 2 and comma and not any(piece.role in HEADS for piece in pieces[:comma]):
+        # "In the opinion of the investigator, ..." comes first, and covers what follows.
+        rest = pieces[comma + 1 :]
+        judged_rest = (
+            clause_rule(rest, wanted, referents) if any(p.role in HEADS for p in rest) else None
+        )
+        return unsure(judged_rest) or Formality("judgement")
     start = _last_joiner(pieces, at)
     settled = pieces[:start] if _stands_apart(pieces, start, at) else []
     example = next((i for i in range(at, len(pieces)) if pieces[i].role == "example"), len(pieces))
@@ -195,7 +208,10 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
 
 def _take_in(phrase: Phrase, inner: list[Piece]) -> None:
     """A short bracket is an abbreviation or a gloss; a longer one may change the answer."""
-    is_gloss = sum(piece.role == "word" for piece in inner) <= 3
+    has_bound = any(p.role == "quantity" and p.amount and p.amount.value is None for p in inner)
+    is_gloss = sum(piece.role == "word" for piece in inner) <= 3 and not (
+        has_bound and phrase.concepts and not phrase.ready
+    )
     for piece in inner:
         if piece.role in ("window", "dose") or not (is_gloss or piece.role in ("state", "flag")):
             phrase.add(piece)
@@ -228,7 +244,10 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
     found = [leaf for leaf, _ in leaves(meaning)]
     values = [leaf for leaf in found if isinstance(leaf, _VALUES)]
     is_limit = all(isinstance(leaf, Measured | AgeIs) for leaf, _ in leaves(rule))
-    if any(isinstance(leaf, SexIs) or (isinstance(leaf, AgeIs) and is_limit) for leaf in found):
+    kinds = {type(leaf) for leaf in found}
+    if is_limit and AgeIs in kinds:  # "Age 18 or more (12 or more with sarcoma)".
+        return any_of([rule, meaning]) if wanted and len(found) > 1 else rule
+    if SexIs in kinds and Measured not in kinds:
         return rule
     if not values:
         if how == "method" or is_limit:

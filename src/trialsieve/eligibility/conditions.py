@@ -6,9 +6,17 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, seats_of
+from trialsieve.eligibility.kinship import (
+    anchor,
+    are_kin,
+    is_kind_of,
+    lineage,
+    origins_of,
+    seats_of,
+)
 from trialsieve.eligibility.logic import (
     NO,
+    NO_SCOPE,
     PRESUMED_NO,
     UNKNOWN,
     YES,
@@ -37,7 +45,7 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
     if candidates:
         judged = [(_fit(chart, fact, leaf, wanted), fact) for fact in candidates]
         level, fact = _deciding(judged)
-        if level == YES and not wanted and _is_under_study(leaf, scope):
+        if level == YES and not wanted and _may_be_under_study(chart, fact, leaf, scope):
             level = UNKNOWN
         return Finding(level, (fact.evidence,), _working(fact, leaf))
     if not leaf.concept:
@@ -49,7 +57,7 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
             not (leaf.states or leaf.unread or scope.excepted)
             and implied[0].concept == leaf.concept
         )
-        working = f"The value suggests {implied[0].name}"
+        working = f"This suggests {implied[0].name}"
         return Finding(YES if plain else UNKNOWN, (implied[0].evidence,), working)
     return _absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
 
@@ -79,7 +87,8 @@ def _candidates(
     if not leaf.concept:
         studied = [f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied)]
         dated_ones = [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
-        yield from studied if scope.studied or not (leaf.window and wanted) else dated_ones
+        main = dated_ones if leaf.window else chart.diagnoses[:1]
+        yield from studied if scope.studied or not wanted else main
         return
     found = chart.conditions.under(leaf.concept)
     # A trial of one cancer that bars "malignancy" means the others.
@@ -89,6 +98,8 @@ def _candidates(
     if found and leaf.other and not any(leaf.concept in lineage(concept) for concept in own):
         is_cancer_trial = not scope.studied and is_kind_of(leaf.concept, "cancer")
         own += [_main(found).concept] if is_cancer_trial else []
+    elif found and not own and leaf.concept in anchor("cancer"):
+        own = [_main(found).concept] if not anchor("tumor").isdisjoint(scope.studied) else []
     for fact in found:
         if not lineage(fact.concept).isdisjoint(scope.excepted):
             continue
@@ -115,13 +126,9 @@ def _is_same_disease(chart: Chart, fact: Condition, own: list[str], leaf: HasCon
     matching = [
         f for f in chart.cancers if seats_of(f.concept) and any(are_kin(f.concept, c) for c in own)
     ]
-    main = _main(matching or [f for f in chart.cancers if _origins(f.concept)] or [fact])
-    origins = _origins(fact.concept)
-    return not origins or not origins.isdisjoint(_origins(main.concept)) or fact is main
-
-
-def _origins(concept: str) -> set[int]:
-    return {seat for group, seat in seats_of(concept) if group == "cancer by origin"}
+    main = _main(matching or [f for f in chart.cancers if origins_of(f.concept)] or [fact])
+    origins = origins_of(fact.concept)
+    return not origins or not origins.isdisjoint(origins_of(main.concept)) or fact is main
 
 
 def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
@@ -129,9 +136,16 @@ def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
     return any(other.concept != fact.concept for other in chart.conditions.under(fact.concept))
 
 
-def _is_under_study(leaf: HasCondition, scope: Scope) -> bool:
-    """A trial does not bar its own disease outright, so something has been misread."""
-    return leaf.concept in scope.studied and not (leaf.states or leaf.window or leaf.count)
+def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope: Scope) -> bool:
+    """A trial does not bar its own disease outright, so it means another or an earlier one."""
+    if leaf.other and fact in chart.diagnoses[:1] and fact not in chart.cancers:
+        return True
+    if leaf.states or leaf.window or leaf.count:
+        return False
+    recurs = is_kind_of(leaf.concept, "cancer") or is_kind_of(leaf.concept, "event")
+    if leaf.tense == "ever" and recurs and _is_ongoing(fact):
+        return not lineage(leaf.concept).isdisjoint(scope.studied)
+    return leaf.concept in scope.studied
 
 
 def _deciding(judged: list[tuple[int, Condition]]) -> tuple[int, Condition]:
@@ -241,32 +255,42 @@ def _fit_window(
 
 
 def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
-    concept = leaf.concept
-    vague = [f for f in chart.conditions.over(concept) if not _is_vague_repeat(chart, f)]
-    vague = [fact for fact in vague if fact.concept != concept and not fact.context.uncertain]
+    concept, name = leaf.concept, vocabulary().name(leaf.concept)
+    wider = [
+        fact
+        for fact in chart.conditions.over(concept)
+        if fact.concept != concept
+        and not fact.context.uncertain
+        and not _is_vague_repeat(chart, fact)
+    ]
     for fact in chart.denied.over(concept):
-        if _denial_covers(fact, leaf) and (fact.concept == concept or not (wanted and vague)):
-            is_sure = not wanted or not (chart.conditions.under(fact.concept) or is_narrowed(fact))
-            if is_sure and not fact.context.uncertain:
-                return Finding(NO, (fact.evidence,))
+        is_sure = not fact.context.uncertain and not (wanted and is_narrowed(fact))
+        if is_sure and _denial_covers(fact, leaf) and _reaches(chart, fact.concept, leaf, wanted):
+            return Finding(NO, (fact.evidence,))
     if wanted and (rival := _rival(chart, concept, scope)):
-        working = f"The record gives {rival.name}, not {vocabulary().name(concept)}"
-        return Finding(NO, (rival.evidence,), working)
-    near = [fact for fact in vague if wanted or _is_close(concept, fact.concept)]
-    if near and not _rival(chart, concept, Scope()):
-        working = (
-            f"The record gives {near[0].name}, but not whether it is {vocabulary().name(concept)}"
-        )
+        return Finding(NO, (rival.evidence,), f"The record gives {rival.name}, not {name}")
+    near = [fact for fact in wider if wanted or _is_close(concept, fact.concept)]
+    if near and not _rival(chart, concept, NO_SCOPE):
+        working = f"The record gives {near[0].name}, but not whether it is {name}"
         return Finding(UNKNOWN, (near[0].evidence,), working, only_wider=True)
     blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
-    named = blanket and blanket.concept and not chart.conditions.under(blanket.concept)
-    # "Healthy" is said of people with one known disease, too.
-    is_blank = (
-        blanket and not chart.conditions.facts and not quote_has(blanket.evidence, ["healthy"])
-    )
-    if blanket and (not wanted or named or is_blank):
-        return Finding(NO, (blanket.evidence,))
-    return None
+    if blanket is None:
+        return None
+    if blanket.concept:
+        reaches = _reaches(chart, blanket.concept, leaf, wanted)
+    else:  # "Healthy" is said of people with one known disease, too.
+        reaches = not wanted or not (
+            chart.conditions.facts or quote_has(blanket.evidence, ["healthy"])
+        )
+    return Finding(NO, (blanket.evidence,)) if reaches else None
+
+
+def _reaches(chart: Chart, denied: str, leaf: HasCondition, wanted: bool) -> bool:
+    """ "No other cancer" does not tell which cancer the patient's own is."""
+    own = chart.conditions.under(denied)
+    if not own or wanted:
+        return not own
+    return denied == leaf.concept or not any(are_kin(fact.concept, leaf.concept) for fact in own)
 
 
 def _is_close(concept: str, wider: str) -> bool:

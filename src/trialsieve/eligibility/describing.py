@@ -89,7 +89,7 @@ def _leaf(leaf: Leaf) -> str:
         case tree.SexIs():
             parts = [leaf.sex]
         case tree.Measured():
-            parts = [_measure_name(leaf.measure), leaf.amount]
+            parts = [_measure_name(leaf.measure), leaf.amount, leaf.window]
         case tree.Adequate():
             parts = ["adequate", ", ".join(map(_measure_name, leaf.measures))]
         case tree.HasMarker():

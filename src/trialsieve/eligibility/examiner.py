@@ -49,7 +49,9 @@ _SPEAKS: dict[str, Callable[[Chart, str], object]] = {
     ),
     "u": person.speaks_of,
     "s": lambda chart, _: chart.patient.stages,
-    "a": lambda chart, _: chart.patient.allergies or chart.has_blanket("allergies"),
+    "a": lambda chart, _: (
+        chart.patient.allergies or chart.allergic_conditions or chart.has_blanket("allergies")
+    ),
     "n": lambda chart, _: chart.patient.therapy_lines or chart.has_blanket("treatment"),
     "l": lambda chart, label: any(
         f[0].group == labels()[label].group for f in chart.wording.labels
@@ -67,10 +69,10 @@ _EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
     tree.HasStatus: lambda chart, leaf, wanted, _: person.find_status(chart, leaf, wanted),
     tree.HasAllergy: lambda chart, leaf, wanted, _: treatments.find_allergy(chart, leaf, wanted),
     tree.HadLines: lambda chart, leaf, wanted, _: treatments.find_lines(chart, leaf, wanted),
-    tree.Measured: lambda chart, leaf, *_: values.find_measure(chart, leaf),
+    tree.Measured: lambda chart, leaf, wanted, _: values.find_measure(chart, leaf, wanted),
     tree.Adequate: lambda chart, leaf, *_: values.find_adequate(chart, leaf),
     tree.Measurable: lambda chart, *_: values.find_measurable(chart),
-    tree.AgeIs: lambda chart, leaf, *_: person.find_age(chart.patient, leaf),
+    tree.AgeIs: lambda chart, leaf, wanted, _: person.find_age(chart.patient, leaf, wanted),
     tree.SexIs: lambda chart, leaf, *_: person.find_sex(chart.patient, leaf),
     tree.Healthy: lambda chart, *_: person.find_healthy(chart),
 }
@@ -118,8 +120,10 @@ def _find_words(chart: Chart, leaf: tree.Unread, wanted: bool) -> Finding:
     if found is None:
         return when_silent(leaf, wanted)
     holds, evidence = found
-    # One word is too easily used in another sense to rule anyone out.
-    is_telling = holds == wanted or ((len(leaf.unread) > 1 or leaf.alone) and not leaf.pressing)
+    # Words from the middle of a criterion may not be what it is about.
+    is_telling = holds == wanted or (
+        leaf.alone and not leaf.pressing and (holds or len(leaf.unread) > 1)
+    )
     if holds is None or not is_telling:
         return Finding(UNKNOWN, (evidence,), "The record uses some of these words")
     return Finding(YES if holds else NO, (evidence,), "Matched by its words")

@@ -1,6 +1,7 @@
 """Neighbouring pieces folded into one, before any sentence is parsed: ages, limits and lists."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.ages import age_group_rule, fold_ages
@@ -35,10 +36,16 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
         _results_without_a_test(pieces)
     if "join" in roles and ("word" in roles or "organ" in roles) and "adequate" not in roles:
         _organ_diseases(pieces)
+    if "generic" in roles and "condition" in roles:
+        _named_by_disease(pieces)
     if "label" in roles:
         _label(pieces)
     if "dose" in roles:
         pieces = _steroid_doses(pieces)
+    if wanted and "flag" in roles and "not" not in roles:  # A tumor's "sensitivity" is no allergy.
+        pieces = [
+            Piece("word", text=p.text) if p.text.startswith("sensitiv") else p for p in pieces
+        ]
     if "non" in roles:
         pieces = _prefixed(pieces)
     if "reading" in roles:
@@ -110,6 +117,13 @@ def _organ_diseases(pieces: list[Piece]) -> None:
             is_shared = False
 
 
+def _named_by_disease(pieces: list[Piece]) -> None:
+    """ "Asthma medication" is not asthma."""
+    for at, (piece, following) in enumerate(pairwise(pieces)):
+        if piece.role == "condition" and following.value == "medication":
+            pieces[at] = Piece("word", text=piece.text)
+
+
 def _label(pieces: list[Piece]) -> None:
     """In "low- or intermediate-risk", the last word is shared."""
     shared = ""
@@ -140,8 +154,10 @@ def _prefixed(pieces: list[Piece]) -> list[Piece]:
     for at, piece in enumerate(pieces):
         if not folded or folded[-1].role != "non":
             folded.append(piece)
-        elif piece.role != "word" and all(
-            p.role not in (*CONCEPTS, "word") for p in pieces[at + 1 : at + 2]
+        elif (
+            piece.role != "word"
+            and (piece.role not in CONCEPTS or " " not in piece.text)
+            and all(p.role not in (*CONCEPTS, "word") for p in pieces[at + 1 : at + 2])
         ):
             folded[-1:] = [Piece("not"), piece]
         else:
@@ -259,7 +275,7 @@ def _settled(pieces: list[Piece]) -> list[Piece]:
 
 def _says_nothing_new(piece: Piece, pieces: list[Piece], roles: set[Role]) -> bool:
     match piece.role:
-        case "status" if piece.value in ("smoking", "ever smoking"):
+        case "status" if piece.value in ("smoking", "ever smoking", "former_smoking"):
             return any(other.value == "pack_years" for other in pieces)
         case "age_group":  # The baby of "nursing a baby".
             return piece is not pieces[0] and not roles.isdisjoint(("status", "formality"))

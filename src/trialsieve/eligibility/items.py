@@ -17,22 +17,32 @@ from trialsieve.eligibility.sentences import (
 )
 from trialsieve.eligibility.statements import SentenceReader
 from trialsieve.eligibility.tree import (
+    AgeIs,
     Formality,
     HasCondition,
+    HasStage,
+    Leaf,
+    Measurable,
     Measured,
     Rule,
+    SexIs,
     Unread,
     all_of,
     any_of,
+    doubted,
     leaves,
     negate,
     unsure,
 )
 
+_MOST_STATEMENTS = 80
+
 
 def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
     statements = list(_ItemReader(wanted, [], None, names_disease).statements(item))
+    if len(statements) > _MOST_STATEMENTS:
+        return Unread(("overlong", "criterion"), pressing=True)
     if rule := combined(statements, wanted):
         return repaired(rule, wanted, "\n".join(item.lines()) if item.children else item.text)
     if any(statement.mode == "allowed" for statement in statements):
@@ -64,6 +74,8 @@ class _ItemReader(SentenceReader):
                     and not statement.is_alternative
                 ):
                     statement.rule = as_afterthought(statement.rule, self.wanted)
+                elif order and statement.mode == "required" and statement.rule:
+                    statement.rule = doubted(statement.rule, True, _is_the_subject)
                 yield statement
         for statement in self._with_children(last, item) if item.children else ():
             if sentences and not is_lead_in and statement.mode == "plain" and statement.rule:
@@ -97,7 +109,14 @@ class _ItemReader(SentenceReader):
             yield from self._sentence(pieces) if pieces else ()
             yield from others
             return
-        if own and wanted and picks_out_some(own_pieces) and "choice" not in cues:
+        says_whom = picks_out_some(own_pieces) or isinstance(own, AgeIs | SexIs)
+        if (
+            own
+            and wanted
+            and says_whom
+            and "choice" not in cues
+            and not item.text.endswith("plus:")
+        ):
             rule = given(own, all_of(parts), True)
         else:
             count = int(pieces[cues["choice"]].value) if "choice" in cues else None
@@ -174,3 +193,12 @@ def _is_label(item: Item, sentence: list[Piece]) -> bool:
     """Such as "Hepatic:", above its limits."""
     has_list = bool(item.children) or item.text.endswith(":")
     return has_list and len(sentence) < 3 and all(p.role in ("word", "colon") for p in sentence)
+
+
+def _is_the_subject(leaf: Leaf, helps: bool) -> bool:
+    """ "Brain metastases must be treated" does not require them."""
+    if isinstance(leaf, HasStage):
+        return helps and leaf.stage.axis == "site"
+    return isinstance(leaf, HasCondition if helps else Measurable) and bool(
+        getattr(leaf, "states", True)
+    )

@@ -57,6 +57,11 @@ def seats_of(concept: str) -> frozenset[tuple[str, int]]:
     return frozenset(seat for kind in lineage(concept).intersection(seats) for seat in seats[kind])
 
 
+def origins_of(concept: str) -> set[int]:
+    """Where in the body a cancer arose, as far as its name tells."""
+    return {seat for group, seat in seats_of(concept) if group == "cancer by origin"}
+
+
 class _Steroid(Struct):
     drug: str
     factor: float
@@ -84,3 +89,16 @@ def _tnm_groups() -> list[tuple[str | None, _TnmGroup]]:
 def stages_from_tnm(cancer: str, t: str, n: str) -> tuple[str, ...]:
     fitting = (row for kind, row in _tnm_groups() if kind in lineage(cancer))
     return next((row.stages for row in fitting if t[:1] in row.t and n[:1] in row.n), ())
+
+
+class _Implied(Struct):
+    treatments: tuple[str, ...]
+    condition: str
+
+
+@cache
+def conditions_shown_by() -> dict[str, str]:
+    """By treatment."""
+    rows, lookup = load_table(DATA / "implied.tsv", _Implied), vocabulary().lookup
+    pairs = ((lookup(name), lookup(row.condition)) for row in rows for name in row.treatments)
+    return {treatment: condition for treatment, condition in pairs if treatment and condition}

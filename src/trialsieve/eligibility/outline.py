@@ -16,7 +16,7 @@ MAX_DEPTH = 8
 _CHOICE = re.compile(
     r"\b(?:(?:one|two|three|four|any|either|[1-4]\+?)(?: \(\d\))?(?: or more)?"
     r"(?: \w+){0,2}? (?:of|among|from)(?: the| these)?(?: \d)?(?: following| below|:|$)"
-    r"|either:?$|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
+    r"|either:?$|examples?\b.{0,12}$|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
     re.IGNORECASE,
 )
 _EXCEPTIONS = re.compile(r"\b(?:except\w*|unless|allowed|permitted|provided|if)\b[^.]{0,50}$", re.I)
@@ -247,8 +247,9 @@ def _entries(
             yield from _entries(item.children, opened, cohorts_here, words)
             side_here, label_here = (side, label) if item.children else (opened, words)
         elif item.children or not (len(text) < 60 and _NOTHING.fullmatch(text)):
-            apart = [child for child in item.children if headings.cohort_tag(child.text)[0]]
-            item.children = [child for child in item.children if not any(child is c for c in apart)]
+            tags = [(child, headings.cohort_tag(child.text)[0]) for child in item.children]
+            apart = [child for child, tag in tags if tag]
+            item.children = [child for child, tag in tags if not tag]
             shown = label_here + "\n".join(item.lines())
             is_heading = text.isupper() and _SHOUTED_HEADING.fullmatch(text[:100])
             asked = Item(label_here + untagged if text and not is_heading else "", item.children)
@@ -303,7 +304,7 @@ def offers_choice(lead_in: str) -> bool:
 
 def with_inline_list(item: Item) -> Item:
     """ "Two of: (a) fever; (b) cough" is a list that was written on one line."""
-    marks = list(_INLINE_MARK.finditer(item.text))
+    marks = list(_INLINE_MARK.finditer(item.text)) if 20 < len(item.text) < 3000 else []
     for names in _SEQUENCES if len(marks) > 1 and not item.children else ():
         run: list[re.Match[str]] = []
         for mark in marks:

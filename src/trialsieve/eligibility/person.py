@@ -36,7 +36,7 @@ def _quoted(evidence: Evidence | None) -> tuple[Evidence, ...]:
     return (evidence,) if evidence else ()
 
 
-def find_age(patient: Patient, leaf: AgeIs) -> Finding:
+def find_age(patient: Patient, leaf: AgeIs, wanted: bool) -> Finding:
     if patient.age is None:
         return Finding(UNKNOWN)
     age = patient.age.in_unit(leaf.amount.unit)
@@ -44,6 +44,8 @@ def find_age(patient: Patient, leaf: AgeIs) -> Finding:
         last = (age.high or 0) - (1e-4 if age.high_open else 0)
         age = Amount(floor(age.low or 0), floor(last))
     level = level_of(age.within(leaf.amount))
+    if level == NO and leaf.amount.low_open and age.value == leaf.amount.low and wanted:
+        level = UNKNOWN  # Some mean by "over 55" the day after the 55th birthday.
     if level == NO and leaf.at_most and age.within(leaf.at_most) is not False:
         level = UNKNOWN
     working = f"The patient is {patient.age} old; the criterion says {leaf.amount}"
@@ -76,29 +78,35 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     if topic in _OF_WOMEN and patient.sex == "male":
         return Finding(NO, _quoted(patient.sex_evidence), "The patient is male", inapplicable=True)
     if topic == "fertility":
-        return _barren(chart) or Finding(PRESUMED_YES)
-    misuse = [
-        f
-        for concept in anchor(topic)
-        for f in chart.conditions.under(concept)
-        if topic != "pregnancy"
-    ]
-    if not misuse and (status := _latest(patient, _TOPICS.get(topic) or Topic(topic))):
-        return Finding(_fit(patient, status, leaf, wanted), (status.evidence,))
-    if topic == "menopause" and patient.age_years is not None:
-        before, after = _MENOPAUSE_YEARS
-        if patient.age_years >= after or patient.age_years < before:
-            level = YES if patient.age_years >= after else PRESUMED_NO
-            return Finding(
-                level, _quoted(patient.age_evidence), f"The patient is {patient.age} old"
-            )
-    elif topic in _OF_WOMEN and leaf.tense != "ever" and (barren := _barren(chart)):
-        return barren
-    elif topic in ("alcohol_misuse", "drug_misuse", "pregnancy"):
-        for fact in (f for concept in anchor(topic) for f in chart.conditions.under(concept)):
-            is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not fact.context.past)
-            return Finding(YES if is_sure and not leaf.window else UNKNOWN, (fact.evidence,))
-    return when_silent(leaf, wanted)
+        return _fertility(chart)
+    status = _latest(patient, _TOPICS.get(topic) or Topic(topic))
+    told = status and Finding(_fit(patient, status, leaf, wanted), (status.evidence,))
+    if told and (told.level != UNKNOWN or topic == "pregnancy"):
+        return told
+    for fact in (f for concept in anchor(topic) for f in chart.conditions.under(concept)):
+        is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not fact.context.past)
+        return Finding(YES if is_sure and not leaf.window else UNKNOWN, (fact.evidence,))
+    if told:
+        return told
+    if topic == "menopause":
+        return _menopause_by_age(patient) or when_silent(leaf, wanted)
+    barren = _barren(chart) if topic in _OF_WOMEN and leaf.tense != "ever" else None
+    return barren or when_silent(leaf, wanted)
+
+
+def _fertility(chart: Chart) -> Finding:
+    pregnancy = _latest(chart.patient, Topic.PREGNANCY)
+    if pregnancy and pregnancy.use is Use.CURRENT:
+        return Finding(YES, (pregnancy.evidence,))
+    return _barren(chart) or Finding(PRESUMED_YES)
+
+
+def _menopause_by_age(patient: Patient) -> Finding | None:
+    before, after = _MENOPAUSE_YEARS
+    if patient.age_years is None or before <= patient.age_years < after:
+        return None
+    level = YES if patient.age_years >= after else PRESUMED_NO
+    return Finding(level, _quoted(patient.age_evidence), f"The patient is {patient.age} old")
 
 
 def _latest(patient: Patient, topic: Topic) -> Status | None:
@@ -136,14 +144,14 @@ def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int
         return YES if any(plans) else when_silent(leaf, wanted).level
     if use is Use.NEVER or (leaf.topic.endswith("misuse") and status.heavy is False):
         return NO
-    if leaf.topic == "former_smoking":
+    if leaf.topic == "former_smoking" and not (leaf.window and use is Use.PRIOR):
         return {Use.PRIOR: YES, Use.CURRENT: NO}.get(use, UNKNOWN)
     if use in (Use.NOT_NOW, Use.PLANNED):
         return when_silent(leaf, wanted).level if leaf.tense == "ever" or leaf.window else NO
     means_misuse = leaf.topic.endswith("misuse") or (leaf.topic == "alcohol" and not wanted)
     ceiling = UNKNOWN if means_misuse and not status.heavy else YES
     window = leaf.window
-    if window and window.kind == "lasting":
+    if window and window.kind == "lasting" and leaf.topic != "former_smoking":
         lasted = window.lasted(status.duration) if status.duration else None
         since = window.holds(status.began, patient.as_of) if status.began else lasted
         return min(ceiling, level_of(since))

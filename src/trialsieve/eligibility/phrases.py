@@ -156,7 +156,7 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
     if "allergy" in flags or "contraindication" in flags:
         return (
             unsure(_allergy(phrase))
-            if wanted and not referents and not phrase.concepts
+            if wanted and not (referents or phrase.concepts or phrase.words)
             else _allergy(phrase)
         )
     if "naive" in flags:
@@ -229,7 +229,7 @@ def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
         return False
     known = measure(head.rule.measure)
     is_point = head.rule.amount.value is not None and head.rule.amount.unit != "normal"
-    is_stray = is_point and not (known and (known.kind == "score" or known.grades))
+    is_stray = is_point and (phrase.asks_value or not (known and known.kind == "score"))
     is_steady = head.value == "weight" and bool(
         phrase.states or phrase.window or "stable" in head.text
     )
@@ -280,6 +280,8 @@ def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
         case HasStage() if not phrase.concepts:
             states = tuple(group for group in phrase.states if not _about_treatment((group,)))
             return replace(rule, states=states, unread=tuple(phrase.words))
+        case Measured() if phrase.window and phrase.window.kind == "ago":
+            return replace(rule, window=phrase.window) if phrase.window.amount.low is None else rule
         case HasStatus() if "washout" in phrase.flags and rule.topic == "breastfeeding":
             return Formality("willingness")
         case HasStatus():
@@ -318,7 +320,9 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     if window and wanted and _is_washout(phrase, window):
         return Not(replace(rule, tense="", window=within(window)))
     is_bare = not (tense or window or phrase.states or phrase.tenses)
-    is_commonplace = head.value in anchor("commonplace") and not (window or states)
+    is_commonplace = head.value in anchor("commonplace") and not (
+        window or states or tense == "planned"
+    )
     if not wanted and (is_commonplace or (is_bare and not head.value)):
         return Unsure(rule)
     if "washout" in phrase.flags and not window:

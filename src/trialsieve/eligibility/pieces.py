@@ -39,6 +39,8 @@ _PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。£", 
 }
 _RESTATED = re.compile(r"(?<=[a-z]) \((?:H[BCI]V|CNS|GI|ULN)\)")
 """They only repeat the words before them, and would cut a longer name in two."""
+_GLUED = re.compile(r"\d(?<=[eos]\d)(?:(?<=[Aa]ge\d)|(?<= to\d)|(?<=status\d))")
+_ALLERGY = frozenset({"allergy", "allergies", "hypersensitivity"})
 _NEED_A_LOOK = frozenset({"stop", "not", "treatment"})
 _OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
 
@@ -60,7 +62,7 @@ class Piece(Struct):
 
 
 def read_pieces(text: str) -> list[Piece]:
-    text = _RESTATED.sub("", text) if "(" in text else text
+    text = _GLUED.sub(r" \g<0>", _RESTATED.sub("", text) if "(" in text else text)
     tokens = Tokens(text if text.isascii() else text.translate(_PLAIN_SIGNS))
     words, cues = tokens.words, lexicon()
     found = _find_all(tokens)
@@ -123,7 +125,11 @@ def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
     for first, last, piece in _finds(tokens):
         piece.text = tokens.text[tokens.starts[first] : tokens.ends[last - 1]].lower()
         rival = found.get(first)
-        if rival and rival[1][0].role == piece.role and piece.role in ("reading", "marker"):
+        if (
+            rival
+            and rival[1][0].role == piece.role
+            and piece.role in ("reading", "marker", "stage")
+        ):
             found[first] = max(last, rival[0]), [*rival[1], piece]
         elif taken.find(1, first, last) < 0 or (piece.joined and not rival):
             found[first] = last, [piece]
@@ -141,8 +147,12 @@ def _find_all(tokens: Tokens) -> dict[int, tuple[int, list[Piece]]]:
 
 def _finds(tokens: Tokens) -> Iterator[tuple[int, int, Piece]]:
     readings = find_readings(tokens)
-    pregnancy = anchor("pregnancy")  # The lexicon reads it, as a status.
-    mentions = [mention for mention in find_mentions(tokens) if mention.concept not in pregnancy]
+    pregnancy = anchor("pregnancy")  # The lexicon reads it, and allergies too.
+    mentions = [
+        mention
+        for mention in find_mentions(tokens)
+        if mention.concept not in pregnancy and tokens.words[mention.last - 1] not in _ALLERGY
+    ]
     yield from (_reading(reading) for reading in readings if reading.known)
     for marker in find_markers(tokens):
         condition = vocabulary().lookup(marker.condition) if marker.condition else None

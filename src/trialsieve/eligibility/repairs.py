@@ -35,6 +35,7 @@ from trialsieve.eligibility.tree import (
 )
 
 _MOST_UNREAD = 3
+_QUIET = ("treated", "controlled", "asymptomatic")
 _LONG = 240
 _ASKS_FOR_HEALTH = re.compile(r"\b(?:adequate|normal|acceptable)\b.{0,60}function", re.IGNORECASE)
 _WHO_IT_IS_FOR = (HasCondition, HasStatus, HasTreatment, SexIs, AgeIs)
@@ -46,6 +47,8 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
         return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
     if isinstance(rule, Unread) and len(text) < 40:
         return Unread(rule.unread, rule.pressing, alone=len(text.split()) <= len(rule.unread) + 3)
+    if wanted and (site := _site_to_be_quiet(rule)):
+        return If(site, rule)
     if "considered normal" in text:
         return Unsure(rule)
     if type(rule) not in BRANCHES and len(text) < _LONG:
@@ -60,6 +63,19 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
     if unread > _MOST_UNREAD or len(text) > _LONG or (wanted and _ASKS_FOR_HEALTH.search(text)):
         return doubted(rule, wanted, _rules_out_the_normal)
     return rule
+
+
+def _site_to_be_quiet(rule: Rule) -> Rule | None:
+    """ "Treated, stable brain metastases" among inclusions says which ones are allowed."""
+    first = rule.parts[0] if isinstance(rule, AllOf) else rule
+    if isinstance(first, HasStage) and _is_site(first):
+        is_quiet = any(state in _QUIET for group in first.states for state in group)
+        return HasStage(first.stage) if is_quiet else None
+    return None
+
+
+def _is_site(rule: Rule) -> bool:
+    return isinstance(rule, HasStage) and rule.stage.axis == "site"
 
 
 def _names_a_thing(rule: Rule) -> bool:
@@ -81,7 +97,11 @@ def _rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
 
 def as_afterthought(rule: Rule, wanted: bool) -> Rule:
     """A later sentence may bar something or set a limit, but does not say whom the trial is for."""
-    return doubted(rule, wanted, lambda leaf, helps: helps and isinstance(leaf, _WHO_IT_IS_FOR))
+    return doubted(
+        rule,
+        wanted,
+        lambda leaf, helps: helps and (isinstance(leaf, _WHO_IT_IS_FOR) or _is_site(leaf)),
+    )
 
 
 def _unread_words(rule: Rule) -> int:

@@ -34,7 +34,7 @@ def split_sentences(pieces: list[Piece]) -> list[list[Piece]]:
 
 
 def _opens_list(before: list[Piece]) -> bool:
-    return any(piece.role in ("except", "example", "link") for piece in before[-2:])
+    return any(piece.role in ("except", "example", "link", "person") for piece in before[-2:])
 
 
 def _aside(inner: list[Piece], in_list: bool) -> list[Piece]:
@@ -45,6 +45,8 @@ def _aside(inner: list[Piece], in_list: bool) -> list[Piece]:
     ):
         return [Piece("aside", "sentence", inner=inner)]
     if inner[0].role == "join" and inner[0].value == "or" and has_head(inner):
+        return inner
+    if all(piece.role in ("window", "tense") for piece in inner):
         return inner
     if inner[0].role == "example":
         return [Piece("aside", inner[0].value or "example", inner=inner[1:])]

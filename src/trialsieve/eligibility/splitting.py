@@ -24,6 +24,12 @@ def split_phrases(pieces: list[Piece]) -> list[Phrase]:
             is_anchor = phrase.has_head or (phrase.words and piece.text in ("after", "following"))
             if is_anchor and _head_follows(pieces, at):
                 phrases.append(Phrase(piece.value))
+            elif (
+                phrase.concepts
+                and piece.value in ("with", "due")
+                and _only_generic_follows(pieces, at)
+            ):
+                phrase.words.append(f"{piece.text} another condition")
             elif phrase.generics and piece.value == "for" and _head_follows(pieces, at):
                 phrases.append(Phrase("for"))
             elif piece.value != "with" and not phrase.has_content and phrase.joiner == ",":
@@ -149,9 +155,18 @@ def share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
                 phrase.window = later.window
             if later.joiner == "for" and phrase.kind == "treatment":
                 later.window = None
-        if later.kind == phrase.kind == "treatment" and later.joiner == "or" and not phrase.states:
+        if (
+            later.kind == phrase.kind == "treatment"
+            and later.joiner in ("or", ",")
+            and not phrase.states
+        ):
             phrase.states = tuple(g for g in later.states if {"failed", "not_tolerated"} & set(g))
         if "naive" in later.flags and phrase.kind == later.kind:
             phrase.flags |= {"naive"}
         if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
             phrase.flags |= {"allergy"}
+
+
+def _only_generic_follows(pieces: list[Piece], at: int) -> bool:
+    ahead = (piece for piece in pieces[at + 1 : at + 4] if piece.role not in ("flag", "aside"))
+    return next(ahead, pieces[at]).value == "disease"

@@ -18,9 +18,12 @@ from trialsieve.eligibility.sentences import (
     unknown_words,
 )
 from trialsieve.eligibility.tree import (
+    HasTreatment,
+    Leaf,
     Not,
     Rule,
     Unread,
+    doubted,
     negate,
     unsure,
 )
@@ -43,6 +46,8 @@ class SentenceReader(Struct):
 
     def _clause(self, pieces: list[Piece], wanted: bool) -> Rule | None:
         rule = clause_rule(pieces, wanted, self.referents, self.lead)
+        if rule and any(piece.role == "window" for piece in pieces[len(pieces) * 2 // 3 :]):
+            rule = doubted(rule, wanted, _missed_the_window)
         unknown = unknown_words(pieces)
         most = _MOST_UNKNOWN_WORDS if wanted else 2 * _MOST_UNKNOWN_WORDS
         return unsure(rule) if unknown > most and unknown * 3 > len(pieces) else rule
@@ -52,7 +57,7 @@ class SentenceReader(Struct):
             yield Statement("plain", Unread(tuple(p.text for p in pieces[:20] if p.text), True))
             return
         is_alternative = pieces[0].role == "join" and pieces[0].value == "or"
-        main = [piece for piece in pieces if piece.value != "sentence"]
+        main = _without_false_cues([piece for piece in pieces if piece.value != "sentence"])
         if main:
             statement = self._statement(main[main[0].role == "join" :])
             statement.is_alternative = is_alternative
@@ -180,3 +185,19 @@ def _is_label(label: list[Piece], rest: list[Piece]) -> bool:
     """ "Chemotherapy: at least 3 weeks since chemotherapy" says it all after the colon."""
     names_only = all(piece.role in ("treatment", "word", "generic", "tense") for piece in label)
     return (names_only and len(label) <= 3) or any(piece.role == "not" for piece in rest[:1])
+
+
+def _missed_the_window(leaf: Leaf, helps: bool) -> bool:
+    """A window that closes a list may be meant for all of it."""
+    return not helps and type(leaf) is HasTreatment and not leaf.window and leaf.tense == "ever"
+
+
+def _without_false_cues(pieces: list[Piece]) -> list[Piece]:
+    """ "Ineligible" in mid-sentence is said of a treatment, and "due to" may only give a reason."""
+    for at, piece in enumerate(pieces):
+        after = pieces[at + 1 : at + 3]
+        if piece.text == "ineligible" and at and after and after[0].role in ("join", "treatment"):
+            return [*pieces[:at], Piece("formality", "ability"), *pieces[at + 1 :]]
+        if piece.value == "due" and at and pieces[at - 1].role == "status":
+            return pieces[:at]
+    return pieces

@@ -1,5 +1,7 @@
 """Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
 
+import re
+
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
@@ -26,6 +28,7 @@ from trialsieve.patients.facts import Blanket, Response, Treatment, Use
 
 _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
 _REPLACEMENT_DOSE = Amount(None, 10, "mg/day")
+_CHANGED = re.compile(r"increas|decreas|reduc|titrat|taper|adjust|\bchanged", re.IGNORECASE)
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
 _TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
@@ -140,7 +143,7 @@ def _fit_prior(fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
     """A treatment that is over, against a rule that does not say "prior"."""
     if leaf.tense == "now":
         return NO if fact.kind is Kind.DRUG and (fact.ended or not wanted) else UNKNOWN
-    lasts = fact.kind is Kind.PROCEDURE or is_kind_of(fact.concept, "cancer_therapy")
+    lasts = fact.kind is Kind.PROCEDURE and not is_kind_of(fact.concept, "local_therapy")
     return YES if lasts or wanted else UNKNOWN
 
 
@@ -185,6 +188,8 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
             return NO
         case "active":
             return level_of(fact.use is Use.CURRENT)
+        case "controlled" if fact.began and fact.use is Use.CURRENT:
+            return UNKNOWN if _CHANGED.search(fact.evidence.quote) else YES
         case "chronic" | "controlled" | "recent" | "major" | "treated":
             return YES if state in states_in(fact.evidence.quote) else UNKNOWN
     return UNKNOWN
@@ -254,6 +259,10 @@ def find_allergy(chart: Chart, leaf: HasAllergy, wanted: bool) -> Finding:
             )
         if leaf.unread and quote_has(fact.evidence, leaf.unread):
             return Finding(YES, (fact.evidence,))
+    name = (vocabulary().name(leaf.concept),) if leaf.concept else leaf.unread
+    for condition in chart.allergic_conditions if name else ():
+        if all(word in condition.name.lower() for word in name):
+            return Finding(YES, (condition.evidence,))
     for fact in chart.patient.allergies:
         if fact.context.negated and fact.concept in lineage(leaf.concept):
             return Finding(NO, (fact.evidence,))

@@ -72,6 +72,8 @@ class HasAllergy(Node, frozen=True):
 class Measured(Node, frozen=True):
     measure: str
     amount: Amount
+    window: Window | None = None
+    """How recent the value must be."""
 
 
 class Adequate(Node, frozen=True):

@@ -30,6 +30,8 @@ from trialsieve.eligibility.tree import (
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients.facts import Staging, Topic, Use
 
+_HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
+_STALE_DAYS = 90
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
@@ -40,8 +42,10 @@ def speaks_of(chart: Chart, measure: str) -> bool:
     return is_worked_out and bool(find_measure(chart, Measured(measure, Amount(0))).evidence)
 
 
-def find_measure(chart: Chart, leaf: Measured) -> Finding:
+def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
     patient = chart.patient
+    if leaf.amount == NORMAL and leaf.measure in _HARMLESS_WHEN_LOW:
+        leaf = Measured(leaf.measure, Amount(None, 1, "xULN"))
     sex, age = patient.sex, patient.age_years
     if value := chart.latest.get(leaf.measure):
         result = compare(
@@ -49,6 +53,11 @@ def find_measure(chart: Chart, leaf: Measured) -> Finding:
         )
         when = value.began or value.recorded
         working = f"{result.working} (dated {when})" if when else result.working
+        if when and leaf.window and leaf.window.holds(when, patient.as_of) is False:
+            # A value of a few weeks ago still counts against; it will hardly have changed.
+            is_stale = (patient.as_of - when.latest).days > _STALE_DAYS
+            if is_stale or result.holds == wanted:
+                return Finding(UNKNOWN, (value.evidence,), f"{working}; it must be {leaf.window}")
         return Finding(level_of(result.holds), (value.evidence,), working)
     for status in patient.statuses if leaf.measure == "pack_years" else ():
         if status.topic is Topic.SMOKING and status.use is Use.NEVER:
