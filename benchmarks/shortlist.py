@@ -1,6 +1,6 @@
 """What the shortlist keeps and what reading it costs: `python -m benchmarks.shortlist [PART...]`.
 
-It reads a cross-validated run on the 2021 pool; docs/ranking.md says how to make one.
+It reads the cross-validated run on the 2021 pool that `python -m benchmarks.ranking` saves.
 """
 
 import argparse
@@ -37,12 +37,13 @@ def recall(options: argparse.Namespace) -> None:
     for level in (ELIGIBLE, RELEVANT):
         topics = read_topics(options.run, judgments, level)
         result = replay(str(options.run), topics, level, DEPTHS, Policy())
-        print(f"grade >= {level}: the candidates hold {result.candidate_recall:.3f}")
+        print(f"\nGrade >= {level}: the candidates hold {result.candidate_recall:.3f}")
+        print("| Policy | Threshold | Mean depth | Recall | Kept | Gain | Selection delta |")
         for p in result.points:
             print(
-                f"  {p.policy} {p.threshold:.3g}: depth {p.mean_depth:.1f}, recall {p.recall:.3f}",
-                f"({p.recall / result.candidate_recall:.1%} kept), fixed {p.fixed_recall:.3f},",
-                f"gain {p.gain:+.3f} ± {p.gain_error:.3f}, selection {p.selection_delta:+.3f}",
+                f"| `{p.policy}` | {p.threshold:.2g} | {p.mean_depth:.0f} | {p.recall:.3f} |",
+                f"{p.recall / result.candidate_recall:.1%} | {p.gain:+.3f} ± {p.gain_error:.3f} |",
+                f"{p.selection_delta:+.3f} |",
             )
 
 

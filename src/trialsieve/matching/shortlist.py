@@ -25,7 +25,8 @@ class Policy(Struct, frozen=True):
     """`relative_to_max` keeps the trials that score at least this share of the best."""
     least_yield: float = 0.005
     """`expected_yield` stops where a trial adds less than this share of the eligible expected."""
-    floor: int = 10
+    floor: int = 20
+    """As many as `match` shows by default."""
     cap: int = 500
     """The most that the reader takes. It overrides the floor and the depth."""
 
