@@ -18,7 +18,7 @@ def reports_of(result):
 def test_those_who_may_fit_come_first_then_the_ruled_out_then_the_unrelated():
     (cohort,) = screen_cohort([DIABETES], records(), AS_OF)
     names = [candidate.id for candidate in cohort.candidates]
-    assert set(names[:2]) == {"eligible", "untested"}
+    assert names[:2] == ["eligible", "untested"]
     assert set(names[2:5]) == {"old", "old-stroke", "stroke"}
     assert names[5] == "asthma"
     scores = [candidate.score for candidate in cohort.candidates]

@@ -12,11 +12,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from trialsieve.eligibility.results import Assessment, CriterionResult, Verdict
+from trialsieve.eligibility.results import Assessment, CriterionResult, Outcome, Side, Verdict
 from trialsieve.index.analysis import analysis_version
 from trialsieve.matching.api import Index
 from trialsieve.matching.attrition import Attrition, Step
 from trialsieve.matching.batch.runner import Batch, run_batch
+from trialsieve.matching.pipeline import RELATED_SCORE
 from trialsieve.matching.results import Match, Origin, Problem
 from trialsieve.patients.age import Age
 from trialsieve.patients.model import Patient, Sex
@@ -24,8 +25,9 @@ from trialsieve.patients.record import Record
 from trialsieve.trials.model import Trial
 
 _PAIRS_PER_TASK = 64
-_RELATED_SCORE = 0.02
 _LIKELY_INFERENCE = 0.25
+_ODDS_FOR_EACH_INCLUSION_MET = 1.35
+_MOST_INCLUSIONS_COUNTED = 20
 _IN_THIS_PROCESS = Batch()
 
 
@@ -89,14 +91,24 @@ def _candidate(patient: Patient, match: Match) -> Candidate:
     problem, verdict = match.problem, match.verdict
     if problem and problem.origin is Origin.INFERRED and problem.weight < _LIKELY_INFERENCE:
         problem = None  # Among many patients, someone always has it as a remote guess.
-    related = problem or match.score >= _RELATED_SCORE or verdict is Verdict.LIKELY_ELIGIBLE
+    related = problem or match.score >= RELATED_SCORE or verdict is Verdict.LIKELY_ELIGIBLE
     if verdict is Verdict.RULED_OUT:
         standing = Standing.RULED_OUT if related else Standing.UNRELATED_AND_RULED_OUT
     else:
         standing = Standing.FITS if related else Standing.UNRELATED
     return Candidate(
-        patient.id, patient.age, patient.sex, standing, match.score, problem, match.assessment
+        patient.id, patient.age, patient.sex, standing, _score(match), problem, match.assessment
     )
+
+
+def _score(match: Match) -> float:
+    """Patients with one disease look much alike to the ranker; the criteria tell them apart."""
+    met = sum(
+        (c.side, c.outcome) == (Side.INCLUSION, Outcome.PASS) and bool(c.evidence)
+        for c in match.criteria
+    )
+    raised = match.score * _ODDS_FOR_EACH_INCLUSION_MET ** min(met, _MOST_INCLUSIONS_COUNTED)
+    return raised / (raised + 1 - match.score)
 
 
 @lru_cache(maxsize=4)
