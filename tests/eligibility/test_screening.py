@@ -15,6 +15,8 @@ from trialsieve.eligibility.compiler import (
 from trialsieve.eligibility.questions import what_to_find_out
 from trialsieve.eligibility.results import Decider, conclude
 from trialsieve.eligibility.screening import Screener
+from trialsieve.patients.facts import ENTERED_BY_USER
+from trialsieve.patients.record import Record
 from trialsieve.trials.model import AgeBound
 
 AS_OF = date(2027, 1, 2)
@@ -188,3 +190,9 @@ def test_any_jumble_of_criteria_words_is_read_and_fails_only_on_evidence(words, 
     for result in assess(case["note"], " ".join(words)).criteria:
         assert "unreadable" not in result.working
         assert result.evidence or result.outcome is not Outcome.FAIL
+
+
+def test_a_label_that_the_user_entered_outranks_the_record_and_says_so():
+    record = Record.of_note("p", "A right-handed 50-year-old man.").with_entry("Left-handed")
+    (result,) = check(record.read(AS_OF), Trial("t", criteria="- Right-handed")).criteria
+    assert (result.outcome, result.evidence[0].source) == (Outcome.FAIL, ENTERED_BY_USER)

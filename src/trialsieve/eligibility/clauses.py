@@ -84,6 +84,7 @@ def _with_formality(
         resumes = resumes or (
             wanted and pieces[ahead].value == "or" and role in ("stage", "condition")
         )
+        resumes = resumes or (wanted and pieces[ahead].value == "and" and role == "not")
         if pieces[ahead].role == "join" and (resumes or (role == "status" and not wanted)):
             rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
             return (all_of if wanted and pieces[ahead].value != "or" else any_of)([rule, rest])

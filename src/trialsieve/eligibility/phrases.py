@@ -223,6 +223,8 @@ def _head_rules(phrase: Phrase, wanted: bool) -> Iterator[Rule | None]:
 
 def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
     """Words around a limit or a kind of person may mean that it is not the patient's own."""
+    if head.role == "age":
+        return "relative" in phrase.flags
     if head.role in ("sex", "age_group"):
         return len(phrase.words) > 1 and not phrase.concepts
     if not isinstance(head.rule, Measured):

@@ -110,5 +110,7 @@ def picks_out_some(subject: list[Piece]) -> bool:
         return all(piece.role != "condition" for piece in subject[:2])
     if (subject[0].role, subject[0].value) == ("link", "for") or subject[0].role == "if":
         return True
+    if any(piece.role == "organ" and piece.rule for piece in subject):
+        return False
     people = [at for at, piece in enumerate(subject[:4]) if piece.role == "person"]
     return bool(people) and any(piece.role in HEADS or piece.role == "word" for piece in subject)

@@ -28,7 +28,7 @@ from trialsieve.eligibility.tree import (
     Measured,
 )
 from trialsieve.eligibility.wording import quote_has, states_in
-from trialsieve.patients.facts import Staging, Topic, Use
+from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
 
 _HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
@@ -93,6 +93,7 @@ def find_measurable(chart: Chart) -> Finding:
 def find_label(chart: Chart, leaf: HasLabel, wanted: bool) -> Finding:
     asked = labels()[leaf.label]
     stated = [found for found in chart.wording.labels if found[0].group == asked.group]
+    stated = [found for found in stated if found[2].source == ENTERED_BY_USER][-1:] or stated
     for label, affirmed, evidence in reversed(stated):
         if label == asked:
             return Finding(level_of(affirmed), (evidence,))
@@ -136,6 +137,8 @@ def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Find
             level,
             fit_states(leaf.states, stated, not fact.context.past and "treated" not in stated),
         )
+    if level == NO and wanted and len(leaf.unread) > 1 and leaf.stage.axis == "course":
+        level = UNKNOWN
     if level == YES and leaf.unread and not quote_has(fact.evidence, leaf.unread):
         level = UNKNOWN
     return Finding(level, (fact.evidence,), result.working)

@@ -144,4 +144,4 @@ class Wording:
         first, last = min(at, max(first, at - _QUOTED)), max(at + 1, min(last, at + _QUOTED))
         start, end = self._tokens.starts[first], self._tokens.ends[last - 1]
         quote = self._patient.text[start:end].rstrip()
-        return Evidence(quote, start, start + len(quote), self._patient.source)
+        return Evidence(quote, start, start + len(quote), self._patient.source_at(start))

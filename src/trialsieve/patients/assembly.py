@@ -98,6 +98,9 @@ def assemble(record: Record, as_of: date) -> Patient:
         passages=tuple(_without(found.passages, dropped, text, private)),
         private=tuple(private),
         unused=tuple(unused),
+        entered_from=next(
+            (piece.origin.offset for piece in pieces if piece.entry.source == ENTERED_BY_USER), None
+        ),
         warnings=record.warnings,
     )
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from trialsieve.patients.age import Age
 from trialsieve.patients.facts import (
+    ENTERED_BY_USER,
     Allergy,
     Blanket,
     Condition,
@@ -95,6 +96,8 @@ class Patient(Struct, frozen=True, kw_only=True, omit_defaults=True):
     passages: tuple[Passage, ...] = ()
     private: tuple[Private, ...] = ()
     unused: tuple[Unused, ...] = ()
+    entered_from: int | None = None
+    """Where in `text` the lines that the user added begin."""
     warnings: tuple[str, ...] = ()
     """Faults of the file that the user should hear of. They quote nothing from it."""
 
@@ -127,6 +130,10 @@ class Patient(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def latest(self, measure: str) -> Measurement | None:
         return next((m for m in reversed(self.measurements) if m.measure == measure), None)
+
+    def source_at(self, offset: int) -> str:
+        is_entered = self.entered_from is not None and offset >= self.entered_from
+        return ENTERED_BY_USER if is_entered else self.source
 
     def affirmed_text(self) -> str:
         """For a query: nothing negated, hypothetical, about someone else or private."""
