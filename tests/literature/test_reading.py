@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 
 from tests.literature.articles import jats, package, pubmed, pubmed_set
 from trialsieve.literature.reading import Record, parse_record, read_articles
-from trialsieve.search.long_text import terms_of_long_text
-from trialsieve.search.terms import terms_of_text
 
 
 def read(*paths):
@@ -122,8 +120,3 @@ def test_a_damaged_record_gives_an_article_or_one_error(at, length, noise, is_js
     record, errors = Record("f", whole[:at] + noise + whole[at + length :], is_json), []
 
     assert len(list(parse_record(record, errors.append))) + len(errors) == 1
-
-
-@given(st.text("aBs1 \n_-.'é–µÄ", max_size=60))
-def test_long_text_has_the_same_terms_as_any_other(text):
-    assert terms_of_long_text(text).tolist() == terms_of_text(text).tolist()

@@ -6,10 +6,9 @@ from trialsieve.index.encoding import Text
 from trialsieve.literature.articles import Article
 from trialsieve.search.arrays import Array
 from trialsieve.search.bm25 import Field, term_weights
-from trialsieve.search.long_text import terms_of_long_text
 from trialsieve.search.packing import pack
 from trialsieve.search.segment import Document
-from trialsieve.search.terms import in_field
+from trialsieve.search.terms import in_field, terms_of_text
 
 FRONT = "front"
 """Title, keywords and abstract. They have postings of their own beside the whole text's, so a
@@ -26,7 +25,7 @@ def analyse(article: Article, fingerprint: int = 0) -> Document:
     texts = (Text.of(article.title), Text.of(*article.keywords), Text.of(article.abstract))
     fields = [np.concatenate([text.stems, text.concepts]) for text in texts]
     terms, weights = term_weights(
-        [(_WHOLE, np.concatenate([*fields, terms_of_long_text(article.body)]))]
+        [(_WHOLE, np.concatenate([*fields, terms_of_text(article.body)]))]
     )
     front, front_weights = term_weights(zip((_TITLE, _KEYWORDS, _ABSTRACT), fields, strict=True))
     postings = np.r_[terms, in_field(front, FRONT)], np.r_[weights, front_weights]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.literature.articles import Article
-from trialsieve.search.long_text import terms_of_long_text
+from trialsieve.search.terms import terms_of_text
 
 _PARAGRAPHS_READ = 3
 _LONGEST = 500
@@ -25,7 +25,7 @@ def best_passage(article: Article, weights: Mapping[int, float]) -> Passage:
     """The title stands in if nothing else matches."""
 
     def worth(passage: Passage) -> float:
-        shared = weights.keys() & terms_of_long_text(passage.text).tolist()
+        shared = weights.keys() & terms_of_text(passage.text).tolist()
         return sum(weights[term] for term in shared) * (_BODY if passage.field == "body" else 1)
 
     body = (Passage("body", paragraph) for paragraph in article.body.splitlines())
