@@ -17,7 +17,7 @@ from trialsieve.common.knowledge import load_table
 from trialsieve.index.audience import group_named_in
 from trialsieve.index.encoding import Text, name_terms
 from trialsieve.matching.description import Description, describe
-from trialsieve.matching.presentations import load_presentations
+from trialsieve.matching.presentations import Prior, load_presentations, load_priors
 from trialsieve.patients.model import Patient
 from trialsieve.search.terms import Terms, terms_of_text
 
@@ -49,6 +49,7 @@ class Condition:
     findings: list[Terms] = field(default_factory=list)
     annotations: list[Terms] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
+    prior: Prior | None = None
 
     @property
     def name_terms(self) -> Terms:
@@ -73,6 +74,7 @@ def load_conditions(studied: set[str]) -> list[Condition]:
     """A disease that only HPO describes is added if it is among the `studied` concepts."""
     conditions: dict[str, Condition] = {}
     by_name: dict[str, Condition] = {}
+    priors = load_priors()
     for row in load_presentations():
         concept = vocabulary().lookup(row.names[0]) or ""
         condition = conditions.setdefault(
@@ -82,6 +84,8 @@ def load_conditions(studied: set[str]) -> list[Condition]:
         condition.typical_patients.append(row.typical_patient)
         condition.findings += [Text.of(finding).terms for finding in row.findings.split(";")]
         by_name[row.names[0]] = condition
+        known = filter(None, (condition.prior, priors.get(row.names[0])))
+        condition.prior = max(known, key=lambda prior: prior.commonness, default=None)
     for path in sorted(_VIGNETTES.glob("*.tsv")):
         for row in load_table(path, Vignette):
             patient = Patient.from_note(row.vignette, AS_OF)

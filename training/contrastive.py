@@ -1,4 +1,4 @@
-"""Training term vectors so that a query's sum points at its document's, and away from the others'."""
+"""Training term vectors so that a query points at its document, and away from the others."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

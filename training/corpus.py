@@ -26,6 +26,8 @@ class Bag(NamedTuple):
     """Every stem and concept: what may get a vector, beside the phrases of headings."""
     naming: Terms
     """The stems with which the heading names a condition."""
+    demanded: Terms | None
+    """The heading's stems that the inclusions repeat; None without criteria."""
     targets: Terms
     """Search keys, whose frequency tells how specific a concept is."""
     condition: str
@@ -42,8 +44,8 @@ def _bags(records: list[Record]) -> list[Bag]:
 
 
 def _bag(trial: Trial) -> Bag:
-    entries = outline(trial.criteria) if trial.criteria else []
-    text = TrialText.of(trial, "\n".join(e.text for e in entries if e.side is Side.INCLUSION))
+    inclusions = "\n".join(e.text for e in outline(trial.criteria) if e.side is Side.INCLUSION)
+    text = TrialText.of(trial, inclusions)
     description = Text.of(trial.description[:1000])
     targets = main_targets(targets_of(text))
     named = [mention for mention in text.heading.mentions if mention.kind in PROBLEM_KINDS]
@@ -56,6 +58,9 @@ def _bag(trial: Trial) -> Bag:
         description=np.unique(description.terms),
         words=np.unique(np.concatenate([terms for p in parts for terms in (p.stems, p.concepts)])),
         naming=np.unique(terms_of_text(names)),
+        demanded=np.intersect1d(text.heading.stems, terms_of_text(inclusions))
+        if inclusions
+        else None,
         targets=np.union1d(
             keys.target_keys(targets), keys.subtype_keys(keys.with_ancestors(targets))
         ),

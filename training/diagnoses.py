@@ -1,4 +1,4 @@
-"""Compile the diagnosis model: for each condition, its telling terms and a typical case's vector."""
+"""Compile the diagnosis model: each condition's telling terms and a typical case's vector."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +8,11 @@ import numpy as np
 
 from training.conditions import Condition
 from training.encoder import replace_arrays
+from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.index.columns import SEX_CODES
 from trialsieve.index.encoding import encoder
 from trialsieve.matching.diagnoses import Diagnosis
+from trialsieve.matching.presentations import Prior
 from trialsieve.search.encoder import unit_length
 from trialsieve.search.segment import Document, Segment
 from trialsieve.search.terms import Floats, Terms, sum_by_term
@@ -26,8 +28,8 @@ def compile_diagnoses(conditions: Sequence[Condition], path: Path) -> None:
     documents = []
     for condition, (found, weights) in zip(conditions, profiles, strict=True):
         rare = rarity[np.searchsorted(terms, found)]
-        # The query's side of TF-IDF is folded in, and a long profile is not held against it in full.
-        weights = weights * rare**2 / (np.linalg.norm(weights * rare) + 3)
+        # The query's side of TF-IDF is folded in, and a short profile gains little by it.
+        weights = weights * rare**1.5 / (np.linalg.norm(weights * rare) + 3)
         best = np.argsort(-weights, kind="stable")[:_MOST_TERMS]
         documents.append(_document(condition, found[best], weights[best]))
     replace_arrays(path, Segment.build(documents).arrays)
@@ -54,8 +56,10 @@ def _document(condition: Condition, terms: Terms, weights: Floats) -> Document:
     cases = [case.description.vector for case in condition.cases]
     typical = unit_length(sum(cases, 2 * encoder().encode(findings)))
     vector = unit_length(encoder().encode(condition.name_terms) + typical)
-    diagnosis = Diagnosis(tuple(condition.names), condition.concept, condition.family)
-    familiarity = 1.0 if condition.cases else 0.4 if condition.findings else 0.0
+    prior = condition.prior or Prior(condition.names[0])
+    needs = vocabulary().lookup(prior.needs) or ""
+    diagnosis = Diagnosis(tuple(condition.names), condition.concept, needs, prior.sex)
+    familiarity = (prior.commonness + bool(condition.findings)) / 4
     return Document(
         condition.concept or condition.names[0],
         terms,

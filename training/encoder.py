@@ -29,7 +29,7 @@ class Recipe:
     trial_dropout: float = 0.4
     case_dropout: float = 0.3
     hide_heading: float = 0.4
-    """How often the heading's own words are hidden, so a disease is reached from its description."""
+    """How often the heading's words are hidden, so a disease is reached from its description."""
     concepts_only: float = 0.4
     vignette_share: float = 0.55
     noise: float = 0.1
@@ -52,7 +52,7 @@ def train_encoder(
     vectors = train(start, examples.batches(), recipe.epochs * examples.steps_in_epoch)
     scales = np.abs(vectors).max(1) / 127
     packed = np.rint(vectors / scales[:, None]).astype(np.int8)
-    arrays = {"terms": terms, "scales": scales, "vectors": packed, **_statistics(sample)}
+    arrays = {"terms": terms, "scales": scales, "vectors": packed, **_statistics(sample, trials)}
     checksum = xxh3_64_intdigest(b"".join(array.tobytes() for array in arrays.values()))
     replace_arrays(path, arrays | {"checksum": np.array([checksum], np.uint64)})
 
@@ -95,13 +95,17 @@ def _choose_terms(
     return terms[chosen], sizes[chosen].astype(np.float32)
 
 
-def _statistics(sample: Sequence[Bag]) -> dict[str, Array]:
+def _statistics(sample: Sequence[Bag], trials: Sequence[Bag]) -> dict[str, Array]:
     terms, counts = _count(terms for trial in sample for terms in (trial.words, trial.targets))
     terms, counts = terms[counts >= 3], counts[counts >= 3]
     _, naming = _count((trial.naming for trial in sample), terms)
     rarity = np.log(len(sample) / counts) / np.log(len(sample) / 2)
     importance = rarity * (0.25 + 0.75 * np.sqrt(naming / (counts + 3)))
+    with_criteria = [trial for trial in trials if trial.demanded is not None]
+    _, headed = _count((trial.heading for trial in with_criteria), terms)
+    _, demanded = _count((trial.demanded for trial in with_criteria), terms)
     return {
+        "demand": (rarity * ((demanded + 0.3) / (headed + 2)) ** 2).astype(np.float16),
         "counted": terms,
         "rarity": rarity.astype(np.float16),
         "importance": importance.astype(np.float16),

@@ -1,24 +1,26 @@
 """The judged topics that the problem model and the ranker learn from."""
 
 import random
-from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from benchmarks.data import CACHE, DATA, registry
+from trialsieve.common.errors import stop
+from trialsieve.evaluation.corpus import trials_in_pool
 from trialsieve.evaluation.judgments import Grades, read_judgments
+from trialsieve.evaluation.training import FOLDS
 from trialsieve.index.reader import TrialStore
 from trialsieve.index.writer import update_index
 from trialsieve.patients.model import Patient
 from trialsieve.patients.reading import read_patients
 from trialsieve.search.store import has_store
 from trialsieve.trials.model import Trial
-from trialsieve.trials.reading import read_trials
+from trialsieve.trials.reading import find_records
 
-FOLDS = 5
 POOLS = ("2021", "sigir")
 """The tracks on which a ranking can be scored."""
 
@@ -53,26 +55,32 @@ def load_topics() -> list[Topic]:
     return topics
 
 
-def judged_store(name: str, rebuild: bool = False) -> TrialStore:
+def judged_store(name: str) -> TrialStore:
     """`whole` has every judged trial as it is; `masked` has them with fields hidden at random.
 
     Which fields a copy has depends on where it was found, so the ranker must learn nothing from it.
     """
     folder = CACHE / "judged" / name
-    if rebuild or not has_store(folder):
+    if not has_store(folder):
         trials = _judged_trials()
         update_index(folder, map(_masked, trials) if name == "masked" else trials)
     return TrialStore.open(folder)
 
 
-def _judged_trials() -> Iterator[Trial]:
-    judged = set().union(*(read_judgments(judgments_file(track)).documents for track in _TRACKS))
-    return (t for t in read_trials([registry("full"), registry("partial")]) if t.id in judged)
+def pool_of(track: str) -> frozenset[str]:
+    return frozenset(read_judgments(judgments_file(track)).documents)
+
+
+@cache
+def _judged_trials() -> list[Trial]:
+    judged = frozenset().union(*map(pool_of, _TRACKS))
+    records = find_records([registry("full"), registry("partial")])
+    return list(trials_in_pool(records, judged, stop))
 
 
 def _masked(trial: Trial) -> Trial:
     chance = random.Random(trial.id).random
-    if chance() < 0.5 and (trial.title or trial.summary):
+    if chance() < 0.7 and (trial.title or trial.summary):
         trial = replace(trial, criteria="")
     if chance() < 0.5 and trial.title:
         trial = replace(trial, conditions=(), keywords=(), mesh_terms=(), interventions=())

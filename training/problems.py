@@ -1,4 +1,4 @@
-"""Fit the problem model: which of a patient's conditions, stated or inferred, the trials are for."""
+"""Fit the problem model: which of a patient's conditions, stated or inferred, needs a trial."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,20 +16,27 @@ from trialsieve.common.knowledge import load_table
 from trialsieve.index.reader import TrialStore
 from trialsieve.matching.candidates import Candidate, Signs, find_candidates
 from trialsieve.matching.description import describe
-from trialsieve.matching.diagnoses import diagnosis_model
 from trialsieve.matching.features import Candidates
-from trialsieve.matching.queries import problem_query
+from trialsieve.matching.queries import NO_QUERY, problem_query
 from trialsieve.matching.results import Problem
 from trialsieve.patients.model import Patient
 from trialsieve.search.terms import Floats
 
 _NOTES = Path(__file__).parent / "notes" / "problems.tsv"
 _SHARPNESS = 15
-_NOTE_WEIGHT = 0.3
+_NOTE_WEIGHT = 0.1
 _SHRINKAGE = 0.02
+_FOR = "meaning wording familiarity cancer mentions early leading_section presenting diagnosed"
+_AGAINST = "misfit unsupported echo symptom measured background listed quiet years_old"
+_BOUNDS = [
+    (0 if name in _FOR.split() else None, 0 if name in _AGAINST.split() else None)
+    for name in Signs._fields
+]
 # Old and settled conditions are rare in the training notes, but fill long structured records.
-_PRIOR = Signs(quiet=-1.5, years_old=-0.5, cancer=1.0)
-_FIRMNESS = Signs(*[1.0] * len(Signs._fields))._replace(quiet=100, years_old=100, cancer=50)
+_PRIOR = Signs(quiet=-1.5, years_old=-0.5, cancer=1.0, unsupported=-2.0)
+_FIRMNESS = Signs(*[1.0] * len(Signs._fields))._replace(
+    quiet=100, years_old=100, cancer=50, unsupported=50
+)
 
 
 class LabelledNote(Struct, frozen=True):
@@ -54,7 +61,9 @@ def topic_choice(topic: Topic, store: TrialStore) -> Choice | None:
     if not candidates or not gains.any():
         return None
     queries = [problem_query(Problem(c.name, 1, concept=c.concept)) for c in candidates]
-    likeness = Candidates(store.collection, numbers, frozenset()).likeness(queries).overall
+    likeness = (
+        Candidates(store.collection, numbers, frozenset()).likeness(queries, NO_QUERY).overall
+    )
     discounts = 1 / np.arange(5, len(gains) + 5)
     merit = gains[np.argsort(-likeness)] @ discounts / (np.sort(gains)[::-1] @ discounts)
     return Choice(np.array([c.signs for c in candidates]), softmax(_SHARPNESS * merit), 1.0)
@@ -69,8 +78,10 @@ def note_choices() -> Iterator[tuple[LabelledNote, Choice]]:
         right = np.array(
             [
                 c.name == row.problem
-                or bool(label and c.concept)
-                and (words.is_a(c.concept, label) + 0.15 * (c.concept in words.parents(label)))
+                or (
+                    bool(label and c.concept)
+                    and (words.is_a(c.concept, label) + 0.15 * (c.concept in words.parents(label)))
+                )
                 for c in candidates
             ],
             float,
@@ -93,10 +104,9 @@ def fit_problem_weights(choices: Sequence[Choice]) -> Signs:
         value = -wanted @ np.log(shares) + pull @ (weights - _PRIOR) / 2
         return value, signs.T @ (shares * mass - wanted) + pull
 
-    fitted = minimize(loss, np.array(_PRIOR), jac=True, method="L-BFGS-B").x
+    fitted = minimize(loss, np.array(_PRIOR), jac=True, bounds=_BOUNDS).x
     return Signs(*fitted.round(3).tolist())
 
 
 def _candidates(patient: Patient) -> list[Candidate]:
-    description = describe(patient)
-    return find_candidates(patient, description, description.vector, diagnosis_model())
+    return find_candidates(patient, describe(patient))

@@ -107,7 +107,9 @@ def find_sources(paths: Iterable[Path | str], on_error: OnError = stop) -> Itera
             if is_folder and (_is_clutter(file.relative_to(path).as_posix()) or not file.is_file()):
                 continue
             try:
-                yield from unpack(Source(file.as_posix(), partial(_open, file), not is_folder))
+                yield from unpack(
+                    Source(_shown(file.as_posix()), partial(_open, file), not is_folder)
+                )
             except InputError as error:
                 on_error(error)
 
@@ -136,14 +138,20 @@ def write_atomically(path: Path, content: bytes) -> None:
         Path(temporary).unlink(missing_ok=True)
 
 
+def _shown(path: str) -> str:
+    """A file's name need not be valid text."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
 def _zip_members(source: Source) -> Iterator[Source]:
     # Left open: members may be read after the walk, and it closes when the last one is dropped.
-    on_disk = isinstance(source.opener, partial) and source.opener.func is _open
-    archive = zipfile.ZipFile(source.name if on_disk else source.opener())
+    opener = source.opener
+    on_disk = isinstance(opener, partial) and opener.func is _open
+    archive = zipfile.ZipFile(cast(partial[object], opener).args[0] if on_disk else opener())
     for member in archive.infolist():
         if member.is_dir() or _is_clutter(member.filename):
             continue
@@ -159,7 +167,7 @@ def _tar_members(source: Source) -> Iterator[Source]:
     with source.opener() as stream, tarfile.open(fileobj=stream, mode="r|*") as archive:
         for member in archive:
             if member.isfile() and not _is_clutter(member.name):
-                name = f"{source.name}/{member.name}"
+                name = f"{source.name}/{_shown(member.name)}"
                 content = _read_within_limit(cast(IO[bytes], archive.extractfile(member)), name)
                 yield Source.of_bytes(name, content, named_by_user=False)
 

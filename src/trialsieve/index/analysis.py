@@ -5,23 +5,25 @@ from datetime import date
 from functools import cache
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
+from trialsieve.clinical.vocabulary import FOLDER as VOCABULARY_FOLDER
 from trialsieve.clinical.vocabulary import vocabulary
-from trialsieve.eligibility.compiler import Profile, compile_with_profile, compiler_version
+from trialsieve.eligibility.compiler import compile_with_profile, compiler_version
 from trialsieve.index import keys, locations
 from trialsieve.index.audience import PROBLEM_KINDS, Audience, TrialText, audience_of, main_targets
-from trialsieve.index.columns import SEX_CODES, bits
+from trialsieve.index.columns import SEX_CODES, WORD_SLOTS, bits
 from trialsieve.index.encoding import encoder
-from trialsieve.index.records import pack_trial
 from trialsieve.search.arrays import Array
 from trialsieve.search.bm25 import Field, term_weights
 from trialsieve.search.encoder import unit_length
+from trialsieve.search.packing import pack
 from trialsieve.search.segment import Document
 from trialsieve.search.terms import Floats, Terms, in_field, terms_of_keys, terms_of_text
 from trialsieve.trials.model import DAYS_IN, Trial
 
 _REVISION = 1
-"""Raise it when `analyse` or the vocabulary changes, so that stored trials are analysed again."""
+"""Raise it when `analyse` changes, so that stored trials are analysed again."""
 
 _HEADING = Field(3.0, 16)
 _KEYWORDS = Field(1.0, 12)
@@ -31,30 +33,54 @@ _INTERVENTIONS = Field(1.0, 6)
 _DESCRIPTION = Field(0.25, 100)
 _DESCRIPTION_CHARACTERS = 1000
 _HEADING_SHARE_OF_VECTOR = 0.55
+_OPENING_STEMS = 50
+_STAND_IN_STEMS = 20
+_WORDS_KEPT = 48
+_COMMON_WORD = 0.55
+_USUAL_CRITERIA_STEMS = 70
 
 
 @cache
 def analysis_version() -> str:
-    return f"{_REVISION}-{compiler_version()}-{locations.VERSION}-{encoder().version}"
+    concepts = xxh3_64_hexdigest((VOCABULARY_FOLDER / "concepts.marisa").read_bytes())
+    return f"{_REVISION}-{compiler_version()}-{locations.VERSION}-{concepts}-{encoder().version}"
 
 
 def analyse(trial: Trial) -> Document:
     rules, profile = compile_with_profile(trial)
-    text = TrialText.of(trial, profile.inclusion_text)
+    has_criteria = bool(trial.criteria.strip())
+    text = TrialText.of(trial, profile.inclusion_text if has_criteria else "")
     audience = audience_of(trial, text, profile)
-    terms, weights = zip(*_postings(trial, text, profile, audience), strict=True)
+    criteria = np.unique(
+        terms_of_text(f"{profile.inclusion_text} {profile.exclusion_text}" if has_criteria else "")
+    )
+    heading = text.heading.stems if trial.title else text.inclusion.stems[:_STAND_IN_STEMS]
+    heading = np.union1d(heading, text.heading.stems)
+    demands, rarity = encoder().demand(heading), encoder().rarity(criteria)
+    terms, weights = zip(
+        (in_field(heading, keys.HEADING), demands),
+        (in_field(criteria, keys.CRITERIA), rarity / np.sqrt(rarity.sum() + np.float32(5))),
+        *_postings(trial, text, audience),
+        strict=True,
+    )
+    # A trial without criteria counts as a usual one, so that their absence tells nothing.
+    strictness = np.log((len(criteria) + 1) / _USUAL_CRITERIA_STEMS) if len(criteria) else 0
+    worded = {
+        "vector": _vector(text),
+        "words": _common_words(np.concatenate([heading, text.summary.stems[:_OPENING_STEMS]])),
+        "demand": np.array(demands.sum(), np.float32),
+        "strictness": np.array(np.clip(strictness, -2, 2), np.float32),
+    }
     return Document(
         trial.id,
         np.concatenate(terms),
         np.concatenate(weights),
-        _columns(trial, audience) | {"vector": _vector(text)},
-        {"trial": pack_trial(trial), "rules": rules, "sites": locations.site_points(trial)},
+        _columns(trial, audience) | worded,
+        {"trial": pack(trial), "rules": rules, "sites": locations.site_points(trial)},
     )
 
 
-def _postings(
-    trial: Trial, text: TrialText, profile: Profile, audience: Audience
-) -> Iterator[tuple[Terms, Floats]]:
+def _postings(trial: Trial, text: TrialText, audience: Audience) -> Iterator[tuple[Terms, Floats]]:
     names = " ".join(name for i in trial.interventions for name in (i.name, *i.other_names))
     yield term_weights(
         [
@@ -66,8 +92,6 @@ def _postings(
             (_DESCRIPTION, terms_of_text(trial.description[:_DESCRIPTION_CHARACTERS])),
         ]
     )
-    heading = np.unique((text.heading if len(text.heading.stems) else text.inclusion).stems)
-    yield in_field(heading, keys.HEADING), _shares(encoder().importance(heading))
 
     targets = audience.targets
     yield keys.target_keys(targets), keys.floats(targets)
@@ -75,8 +99,8 @@ def _postings(
     broader = keys.with_ancestors(main)
     yield keys.subtype_keys(broader), keys.floats(broader)
     problems = {c: sure**2 for c, sure in main.items() if vocabulary().kind(c) in PROBLEM_KINDS}
-    specificity = encoder().rarity(keys.subtype_keys(problems))
-    yield keys.share_keys(problems), _shares(keys.floats(problems) * specificity)
+    worth = keys.floats(problems) * encoder().rarity(keys.subtype_keys(problems))
+    yield keys.share_keys(problems), worth / max(worth.sum(), np.float32(1e-6))
 
     yield keys.marker_keys(audience.markers), keys.floats(audience.markers)
     places = np.unique(terms_of_keys(locations.location_keys(trial)))
@@ -87,6 +111,15 @@ def _vector(text: TrialText) -> Floats:
     heading = encoder().encode(text.heading.terms)
     body = encoder().encode(np.concatenate([text.summary.terms, text.inclusion.terms]))
     return unit_length(_HEADING_SHARE_OF_VECTOR * heading + (1 - _HEADING_SHARE_OF_VECTOR) * body)
+
+
+def _common_words(stems: Terms) -> Array:
+    """They hint at how widely a trial enrols: "registry" and "survey" against "refractory"."""
+    stems = np.unique(stems)
+    slots = (stems[encoder().rarity(stems) < _COMMON_WORD] % np.uint64(WORD_SLOTS))[:_WORDS_KEPT]
+    words = np.zeros(_WORDS_KEPT, np.uint16)
+    words[: len(slots)] = slots
+    return words
 
 
 def _columns(trial: Trial, audience: Audience) -> dict[str, Array]:
@@ -111,8 +144,3 @@ def _columns(trial: Trial, audience: Audience) -> dict[str, Array]:
         "settings": np.array(bits(audience.settings), np.uint8),
         "marker_need": np.array(max(audience.markers.values(), default=0), np.float16),
     }
-
-
-def _shares(weights: Floats) -> Floats:
-    shares: Floats = weights / max(weights.sum(), np.float32(1e-6))
-    return shares

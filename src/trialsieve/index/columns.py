@@ -7,6 +7,8 @@ from typing import TypeVar
 Member = TypeVar("Member", bound=StrEnum)
 
 SEX_CODES = {None: 0, "female": 1, "male": 2}
+WORD_SLOTS = 2**14
+"""A trial's common words are stored as hashes below this; 0 is padding."""
 
 
 def bits(members: Iterable[Member]) -> int:

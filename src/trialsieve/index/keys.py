@@ -8,7 +8,9 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.search.terms import Floats, Terms, terms_of_keys
 
 HEADING = "heading"
-"""The field of the title's and conditions' stems. Their weights add up to 1."""
+"""The stems of the title and conditions, weighted by how surely each states a requirement."""
+CRITERIA = "criteria"
+"""The stems of all the criteria, weighted by their rarity."""
 
 
 def target_keys(concepts: Iterable[str]) -> Terms:

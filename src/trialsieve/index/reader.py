@@ -1,5 +1,6 @@
 """Reading an index of trials."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -8,9 +9,9 @@ import numpy as np
 
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.index.analysis import analyse, analysis_version
-from trialsieve.index.records import unpack_trial
 from trialsieve.index.writer import ANALYSIS_NOTE, KIND, update_index
 from trialsieve.search.collection import Collection
+from trialsieve.search.packing import unpack
 from trialsieve.search.segment import Rows
 from trialsieve.search.store import damaged, has_store, open_store
 from trialsieve.trials.model import Trial
@@ -41,7 +42,12 @@ class TrialStore:
             )
         manifest, collection = open_store(folder, KIND)
         if manifest.notes.get(ANALYSIS_NOTE) != analysis_version():
-            # Made by another release: its trials are kept, and analysed again.
+            logging.getLogger(__name__).warning(
+                "The index in %s was made by another release. Its %d trials are being analysed "
+                "again, once; this takes about as long as indexing them did.",
+                folder,
+                len(collection),
+            )
             update_index(folder)
             manifest, collection = open_store(folder, KIND)
         return cls(collection, manifest.notes, folder)
@@ -64,7 +70,7 @@ class TrialStore:
 
     def trial(self, number: int) -> Trial:
         try:
-            return unpack_trial(self.collection.blob("trial", number))
+            return unpack(self.collection.blob("trial", number), Trial)
         except ValueError:
             raise damaged(self.folder or "memory") from None
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from trialsieve.common.errors import InputError, OnError, TrialsieveError, stop
 from trialsieve.common.parallel import batched, map_in_parallel
 from trialsieve.index.analysis import analyse, analysis_version
-from trialsieve.index.records import unpack_trial
 from trialsieve.search.collection import Collection
+from trialsieve.search.packing import unpack
 from trialsieve.search.segment import Document
 from trialsieve.search.store import StoreWriter, damaged, write_store
 from trialsieve.trials.model import Trial
@@ -91,7 +91,7 @@ def _add_newer(store: StoreWriter, documents: Iterable[Document], changes: Chang
 def _stored_trials(collection: Collection, folder: Path) -> Iterator[Trial]:
     try:
         for number in collection.live.nonzero()[0].tolist():
-            yield unpack_trial(collection.blob("trial", number))
+            yield unpack(collection.blob("trial", number), Trial)
     except ValueError:
         raise damaged(folder) from None
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from trialsieve.common.paths import index_folder
 from trialsieve.index.reader import TrialStore
 from trialsieve.matching.filters import Filters
-from trialsieve.matching.pipeline import Settings, match
+from trialsieve.matching.pipeline import match
 from trialsieve.matching.results import Matches, Problem
+from trialsieve.matching.settings import Settings
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
 

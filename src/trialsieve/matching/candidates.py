@@ -1,7 +1,9 @@
 """The conditions, stated or inferred, that could be a patient's problem, and the signs of each."""
 
+import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,16 +13,21 @@ from msgspec import Struct
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.common.knowledge import load_table
 from trialsieve.index.encoding import encoder, name_terms
-from trialsieve.index.keys import subtype_keys, target_keys
+from trialsieve.index.keys import subtype_keys
 from trialsieve.matching.description import Description, Finding
-from trialsieve.matching.diagnoses import DiagnosisModel, Fit
-from trialsieve.patients.facts import Activity, Condition, Section
+from trialsieve.matching.diagnoses import Fit, diagnosis_model
+from trialsieve.patients.facts import Activity, Condition, Section, Topic, Use
 from trialsieve.patients.model import Patient
 from trialsieve.search.phrases import PhraseTable
 from trialsieve.search.terms import Floats, terms_of_text
 
 _INFERRED = 12
 _CUE_REACH = 60
+_VAGUE = 0.25
+_EARLY_CHARACTERS = 200
+_MOST_MENTIONS = 5
+_UNRELATED = 0.3
+_LOOK_ALIKE = 0.7
 _LIST_GAP = 8
 _LEADING_SECTIONS = frozenset({Section.COMPLAINT, Section.DIAGNOSIS, Section.ASSESSMENT})
 _QUIET = frozenset({Activity.CONTROLLED, Activity.REMISSION, Activity.RESOLVED})
@@ -29,24 +36,27 @@ _QUIET = frozenset({Activity.CONTROLLED, Activity.REMISSION, Activity.RESOLVED})
 class Signs(NamedTuple):
     """What the problem model weighs. Signs that do not apply are 0."""
 
+    meaning: float = 0
+    wording: float = 0
+    familiarity: float = 0
+    cancer: float = 0
+    # Of an inferred condition:
     inferred: float = 0
     inferred_meaning: float = 0
     inferred_wording: float = 0
-    inferred_misfit: float = 0
     inferred_familiarity: float = 0
-    inferred_studied: float = 0
-    inferred_refines: float = 0
-    """It is a subtype of a stated condition."""
-    inferred_cancer: float = 0
-    meaning: float = 0
-    wording: float = 0
-    studied: float = 0
+    misfit: float = 0
+    unsupported: float = 0
+    """It makes sense only with something, such as pregnancy, that the record lacks."""
+    refines: float = 0
+    """It is a subtype of a stated disease."""
+    echo: float = 0
+    """How much it resembles a stated disease."""
+    # Of a stated one:
     specific: float = 0
     symptom: float = 0
     measured: float = 0
-    cancer: float = 0
     mentions: float = 0
-    first: float = 0
     early: float = 0
     leading_section: float = 0
     presenting: float = 0
@@ -54,7 +64,6 @@ class Signs(NamedTuple):
     background: float = 0
     listed: float = 0
     quiet: float = 0
-    has_stated_subtype: float = 0
     years_old: float = 0
 
 
@@ -65,6 +74,8 @@ class Candidate(NamedTuple):
     """In the diagnosis model."""
     stated: list[Finding]
     signs: Signs
+    variant_of: str = ""
+    """The stated disease of which this inferred one is a subtype or a look-alike."""
 
 
 class _Cue(Struct, frozen=True):
@@ -72,28 +83,30 @@ class _Cue(Struct, frozen=True):
     phrases: tuple[str, ...]
 
 
-def find_candidates(
-    patient: Patient, description: Description, vector: Floats, model: DiagnosisModel
-) -> list[Candidate]:
-    fit = model.fit(patient, description, vector)
+def find_candidates(patient: Patient, description: Description) -> list[Candidate]:
+    model = diagnosis_model()
+    fit = model.fit(patient, description)
     stated: dict[str, list[Finding]] = defaultdict(list)
     for finding in description.conditions:
         stated[finding.concept].append(finding)
-    broader = frozenset().union(*map(vocabulary().ancestors, stated))
     listed = _listed(description.conditions)
+    opening = min((finding.fact.start for finding in description.conditions), default=0)
 
     candidates = []
-    for order, (concept, findings) in enumerate(stated.items()):
-        name, number = vocabulary().name(concept), model.number_of.get(concept)
+    for concept, findings in stated.items():
+        number = model.number_of.get(concept)
         signs = _stated_signs(patient, findings, listed)._replace(
-            meaning=float(encoder().encode(name_terms(name, concept)) @ vector),
-            wording=0.0 if number is None else _relative_wording(fit)[number],
-            first=order == 0,
-            has_stated_subtype=concept in broader,
+            meaning=float(_name_vector(concept) @ description.vector),
+            early=math.exp((opening - findings[0].fact.start) / _EARLY_CHARACTERS),
         )
-        candidates.append(Candidate(concept, name, number, findings, signs))
-    denied = {c.concept for c in patient.conditions if c.context.negated and not c.activity}
-    return candidates + _inferred(model, fit, set(stated), broader, denied)
+        if number is not None:
+            signs = signs._replace(
+                meaning=max(signs.meaning, fit.meaning[number]),
+                wording=fit.wording[number],
+                familiarity=model.familiarity[number],
+            )
+        candidates.append(Candidate(concept, vocabulary().name(concept), number, findings, signs))
+    return candidates + _inferred(patient, description, fit, candidates)
 
 
 def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -> Signs:
@@ -104,13 +117,11 @@ def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -
     dates = [when.latest for f in facts if (when := f.recorded or f.began)]
     years = (patient.as_of - max(dates)).days / 365 if len(dates) == len(facts) else 0
     return Signs(
-        studied=_studied(concept),
-        specific=float(encoder().rarity(subtype_keys([concept]))[0]),
+        specific=_specificity(concept),
         symptom=vocabulary().kind(concept) is not Kind.CONDITION,
         measured=not any(isinstance(fact, Condition) for fact in facts),
         cancer=_is_cancer(concept),
-        mentions=float(np.log(min(len(facts), 5))),
-        early=float(np.exp(-(facts[0].start - patient.passages[0].start) / 200)),
+        mentions=math.log(min(len(facts), _MOST_MENTIONS)),
         leading_section=any(fact.section in _LEADING_SECTIONS for fact in facts),
         presenting="presenting" in roles,
         diagnosed="diagnosed" in roles,
@@ -120,40 +131,60 @@ def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -
         ),
         listed=all(fact.start in listed for fact in facts),
         quiet=isinstance(facts[-1], Condition) and facts[-1].activity in _QUIET,
-        years_old=float(np.log1p(max(years, 0))),
+        years_old=math.log1p(max(years, 0)),
     )
 
 
 def _inferred(
-    model: DiagnosisModel, fit: Fit, stated: set[str], broader: frozenset[str], denied: set[str]
+    patient: Patient, description: Description, fit: Fit, stated: list[Candidate]
 ) -> list[Candidate]:
-    wording = _relative_wording(fit)
-    rough = fit.meaning + 0.5 * wording + 0.1 * model.familiarity - 0.2 * fit.misfit
+    model, words = diagnosis_model(), vocabulary()
+    had = {finding.concept for finding in (*description.conditions, *description.treatments)}
+    had = had.union(*map(words.ancestors, had))
+    if any(s.topic is Topic.PREGNANCY and s.use is Use.CURRENT for s in patient.statuses):
+        had.add(words.lookup("pregnancy") or "")
+    denied = {c.concept for c in patient.conditions if c.context.negated and not c.activity} - had
+    diseases = {c.concept for c in stated if not c.signs.symptom and c.signs.specific > _VAGUE}
+
+    rough = fit.meaning + 0.5 * fit.wording + 0.25 * model.familiarity - 0.2 * fit.misfit
     candidates = []
     for number in np.argsort(-rough, kind="stable")[:_INFERRED].tolist():
         diagnosis = model[number]
         concept = diagnosis.concept
-        kinds = vocabulary().ancestors(concept) | {concept} if concept else frozenset()
-        if concept in stated or concept in broader or kinds & denied:
+        kinds = words.ancestors(concept) | {concept} if concept else frozenset()
+        impossible = patient.sex and diagnosis.only_in not in (None, patient.sex)
+        if concept in had or kinds & denied or impossible or not fit.wording[number]:
             continue
+        name = _name_vector(concept, diagnosis.names[0])
+        likeness, nearest = max(
+            ((float(name @ _name_vector(other)), other) for other in kinds & diseases or diseases),
+            default=(0, ""),
+        )
         signs = Signs(
+            meaning=fit.meaning[number],
+            wording=fit.wording[number],
+            familiarity=model.familiarity[number],
+            cancer=bool(concept) and _is_cancer(concept),
             inferred=1,
             inferred_meaning=fit.meaning[number],
-            inferred_wording=wording[number],
-            inferred_misfit=fit.misfit[number],
+            inferred_wording=fit.wording[number],
             inferred_familiarity=model.familiarity[number],
-            inferred_studied=_studied(concept),
-            inferred_refines=any(vocabulary().kind(c) is Kind.CONDITION for c in kinds & stated),
-            inferred_cancer=bool(concept) and _is_cancer(concept),
+            misfit=fit.misfit[number],
+            unsupported=bool(diagnosis.needs) and diagnosis.needs not in had,
+            refines=bool(kinds & diseases),
+            echo=max(likeness - _UNRELATED, 0),
         )
-        candidates.append(Candidate(concept, diagnosis.names[0], number, [], signs))
+        candidates.append(
+            Candidate(
+                concept,
+                diagnosis.names[0],
+                number,
+                [],
+                signs,
+                nearest if signs.refines or likeness > _LOOK_ALIKE else "",
+            )
+        )
     return candidates
-
-
-def _relative_wording(fit: Fit) -> Floats:
-    """Long records match more words of every condition, so compare with the best one."""
-    relative: Floats = fit.wording / (fit.wording.max() + np.float32(0.3))
-    return relative
 
 
 def _listed(findings: list[Finding]) -> set[int]:
@@ -161,7 +192,7 @@ def _listed(findings: list[Finding]) -> set[int]:
     spans = sorted({(finding.fact.start, finding.fact.end) for finding in findings})
     return {
         start
-        for before, after in zip(spans, spans[1:], strict=False)
+        for before, after in pairwise(spans)
         if 0 <= after[0] - before[1] <= _LIST_GAP
         for start in (before[0], after[0])
     }
@@ -172,17 +203,19 @@ def _role(words_before: str) -> str:
     return roles[-1] if roles else ""
 
 
-def _studied(concept: str) -> float:
-    return 1 - float(encoder().rarity(target_keys([concept]))[0])
+@lru_cache(maxsize=10_000)
+def _name_vector(concept: str, name: str = "") -> Floats:
+    return encoder().encode(name_terms(name or vocabulary().name(concept), concept))
 
 
+@lru_cache(maxsize=10_000)
+def _specificity(concept: str) -> float:
+    return float(encoder().rarity(subtype_keys([concept]))[0])
+
+
+@lru_cache(maxsize=10_000)
 def _is_cancer(concept: str) -> bool:
-    return vocabulary().is_a(concept, cancer())
-
-
-@cache
-def cancer() -> str:
-    return vocabulary().lookup("cancer") or ""
+    return vocabulary().is_a(concept, vocabulary().lookup("cancer") or "")
 
 
 @cache

@@ -1,6 +1,8 @@
 """What is true of a patient, as weighted search terms. Nothing negated or private is among them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.index.encoding import concept_terms, encoder
 from trialsieve.patients.facts import Condition, Fact, Section, Use
 from trialsieve.patients.model import Patient
+from trialsieve.search.collection import Mask
 from trialsieve.search.terms import Floats, Terms, pairs_of, terms_of_text
 
 _BACKGROUND = 0.5
@@ -28,15 +31,16 @@ class Finding(NamedTuple):
     fact: Fact
 
 
-class Description(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Description:
     terms: Terms
     """Stems, two-word phrases and concepts; distinct and sorted."""
     weights: Floats
-    is_stem: np.ndarray[tuple[int], np.dtype[np.bool_]]
+    is_stem: Mask
     conditions: list[Finding]
     treatments: list[Finding]
 
-    @property
+    @cached_property
     def vector(self) -> Floats:
         return encoder().encode(self.terms, self.weights)
 

@@ -1,6 +1,7 @@
 """How well each known condition would explain a patient's findings."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from trialsieve.matching.description import Description
 from trialsieve.matching.population import age_gap, other_sex
-from trialsieve.patients.model import Evidence, Patient
+from trialsieve.patients.model import Evidence, Patient, Sex
 from trialsieve.search.arrays import load_arrays
 from trialsieve.search.collection import Collection
 from trialsieve.search.encoder import unit_length
@@ -19,16 +20,17 @@ from trialsieve.search.terms import Floats, Terms, pairs_of, terms_of_text
 
 MODEL_FILE = Path(__file__).parent / "data" / "diagnoses.arrays"
 
-_CLAUSE = re.compile(r"(?:[^,;.\n]|(?<=\d)[.,](?=\d))+")
+_CLAUSE = re.compile(r"\w(?:[^,;.\n]|(?<=\d)[.,](?=\d))*")
 _FINDINGS_SHOWN = 4
-_CLAUSES_READ = 400
 
 
 class Diagnosis(msgspec.Struct, frozen=True, array_like=True):
     names: tuple[str, ...]
     concept: str
     """Empty where the vocabulary lacks it."""
-    family: str
+    needs: str
+    """A concept that the patient must have for it to make sense, such as pregnancy."""
+    only_in: Sex | None
 
 
 class Fit(NamedTuple):
@@ -41,7 +43,7 @@ class Fit(NamedTuple):
 
 
 class DiagnosisModel:
-    """Each condition is a document: its terms are its findings, and its vector is a typical case."""
+    """Each condition is a document: its terms are its findings, and its vector a typical case."""
 
     def __init__(self, segment: Segment) -> None:
         self._conditions = Collection([segment])
@@ -58,29 +60,40 @@ class DiagnosisModel:
         """By concept, or by name for a condition that has none."""
         return {name.decode(): number for number, name in enumerate(self._conditions.ids.tolist())}
 
-    def fit(self, patient: Patient, description: Description, vector: Floats) -> Fit:
+    def fit(self, patient: Patient, description: Description) -> Fit:
         wording = self._conditions.score(description.terms, description.weights)
+        # Long records match more words of every condition, so compare with the best one.
+        wording /= wording.max() + 0.3
         misfit = age_gap(patient.age_years, self._segment.column("ages"))
         misfit += other_sex(patient, self._segment.column("sex"))
-        return Fit(self._vectors @ vector, wording, misfit)
+        return Fit(self._vectors @ description.vector, wording, misfit)
 
-    def findings(self, patient: Patient, number: int) -> tuple[Evidence, ...]:
-        """The clauses of the record that speak most for a condition."""
-        clauses = [
-            Evidence(text, start, start + len(text), patient.source)
-            for passage in patient.passages[:_CLAUSES_READ]
-            for found in _CLAUSE.finditer(passage.text)
-            if (text := found[0].strip())
-            for start in [passage.start + found.start() + found[0].index(text)]
-        ]
+    def findings(self, patient: Patient, numbers: Sequence[int]) -> list[tuple[Evidence, ...]]:
+        """For each condition, the clauses of the record that speak most for it."""
+        clauses = list(_clauses(patient)) if numbers else []
         terms = [_terms(clause.quote) for clause in clauses]
         if not terms:
-            return ()
-        weights = self._conditions.weights(np.concatenate(terms), np.array([number]))[:, 0]
+            return [()] * len(numbers)
         owners = np.repeat(np.arange(len(terms)), list(map(len, terms)))
-        support = np.bincount(owners, weights**2, len(terms))
-        best = np.argsort(-support, kind="stable")[:_FINDINGS_SHOWN]
-        return tuple(clauses[at] for at in sorted(best) if support[at] > 0.1 * support.max())
+        distinct, places = np.unique(np.concatenate(terms), return_inverse=True)
+        chosen = []
+        for weights in self._conditions.weights(distinct, np.array(numbers)).T:
+            support = np.bincount(owners, weights[places] ** 2, len(terms))
+            best = np.argsort(-support, kind="stable")[:_FINDINGS_SHOWN]
+            chosen.append(
+                tuple(clauses[at] for at in sorted(best) if support[at] > 0.1 * support.max())
+            )
+        return chosen
+
+
+def _clauses(patient: Patient) -> Iterator[Evidence]:
+    seen = set()
+    for passage in patient.passages:
+        for found in _CLAUSE.finditer(passage.text):
+            if (text := found[0].rstrip()) not in seen:
+                seen.add(text)
+                start = passage.start + found.start()
+                yield Evidence(text, start, start + len(text), patient.source)
 
 
 def _terms(text: str) -> Terms:

@@ -21,11 +21,13 @@ def main_problems(likeness: Floats) -> Rows:
 def ruled_out_last(scores: Floats, problems: Rows, ruled_out: Mask) -> Floats:
     """Among trials on one problem, no ruled-out trial stands above one that is not.
 
-    The problem's trials keep the same scores as a group, so none of them sinks among unrelated ones.
+    They swap scores among themselves, so none of them sinks among unrelated trials.
     """
     adjusted = scores.copy()
     for problem in np.unique(problems[problems != NO_PROBLEM]):
         group = np.flatnonzero(problems == problem)
         order = group[np.lexsort((-scores[group], ruled_out[group]))]
         adjusted[order] = np.sort(scores[group])[::-1]
+        barred = group[ruled_out[group]]
+        adjusted[barred] = np.nextafter(adjusted[barred], np.float32(-1))  # Loses any tie.
     return adjusted

@@ -17,7 +17,7 @@ from trialsieve.matching.filters import Filters, apply_filters
 from trialsieve.matching.ordering import NO_PROBLEM, main_problems, ruled_out_last
 from trialsieve.matching.problems import find_problems, joined, named_problem
 from trialsieve.matching.queries import Queries, build_queries
-from trialsieve.matching.ranker import shipped_ranker
+from trialsieve.matching.ranker import ranker_for
 from trialsieve.matching.results import Details, Match, Matches, Problem
 from trialsieve.matching.retrieval import retrieve
 from trialsieve.matching.settings import Settings, Stage
@@ -26,7 +26,7 @@ from trialsieve.patients.model import Patient
 from trialsieve.search.segment import Rows
 
 _UNSCREENED = Screening(Verdict.NEEDS_INFORMATION)
-_RELATED_SCORE = 0.02
+RELATED_SCORE = 0.02
 
 
 class Screened(NamedTuple):
@@ -64,8 +64,8 @@ def match(
     if Stage.RANKER in settings.off:
         scores = 1 / (1 + np.exp(-found_scores[np.argsort(found)]))
     else:
-        scores = (settings.ranker or shipped_ranker()).chances(screened.features)
-    related = (screened.problems != NO_PROBLEM) | (scores >= _RELATED_SCORE)
+        scores = (settings.ranker or ranker_for(store.folder)).chances(screened.features)
+    related = (screened.problems != NO_PROBLEM) | (scores >= RELATED_SCORE)
     scores = ruled_out_last(scores, screened.problems, screened.features["ruled_out"] > 0)
     ids = trials.ids[screened.numbers]
     order = np.lexsort((ids, -scores))
@@ -86,7 +86,9 @@ def match(
         )
         for place in (order if whole_ranking else order[related[order]])[:top].tolist()
     )
-    candidates = dict(zip(trials.ids[found].astype(str), found_scores.tolist(), strict=True))
+    candidates = dict(
+        zip(map(bytes.decode, trials.ids[found].tolist()), found_scores.tolist(), strict=True)
+    )
     return Matches(
         patient,
         matches,
@@ -114,7 +116,7 @@ def screen(
 ) -> Screened:
     numbers = np.sort(numbers)
     candidates = features.Candidates(store.collection, numbers, off)
-    likeness = candidates.likeness(queries.problems)
+    likeness = candidates.likeness(queries.problems, queries.markers)
     screenings = [screener.screen(store.rules(number)) for number in numbers.tolist()]
     seen = (
         features.topic_features(candidates, queries, likeness)

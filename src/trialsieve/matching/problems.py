@@ -16,13 +16,14 @@ from trialsieve.matching.candidates import Candidate, Signs, find_candidates
 from trialsieve.matching.description import Description
 from trialsieve.matching.diagnoses import diagnosis_model
 from trialsieve.matching.results import Origin, Problem
-from trialsieve.patients.model import Patient
-from trialsieve.search.terms import terms_of_text
+from trialsieve.patients.model import Evidence, Patient
+from trialsieve.search.terms import Floats, terms_of_text
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "problem_weights.json"
 
 _MOST_PROBLEMS = 6
-_LEAST_WEIGHT = 0.025
+_LEAST_WEIGHT = 0.06
+_KEPT_BY_SUBTYPE = 0.45
 _QUOTES = 2
 
 
@@ -35,16 +36,24 @@ def find_problems(
     patient: Patient, description: Description, weights: Signs | None = None, infer: bool = True
 ) -> list[Problem]:
     """The most likely first. Their weights add up to at most 1."""
-    candidates = find_candidates(patient, description, description.vector, diagnosis_model())
+    candidates = find_candidates(patient, description)
     candidates = [candidate for candidate in candidates if infer or candidate.stated]
     if not candidates:
         return []
     odds = np.exp(np.array([c.signs for c in candidates]) @ np.array(weights or shipped_weights()))
-    shares = odds / odds.sum()
-    return [
-        _problem(patient, candidates[place], round(float(shares[place]), 3))
+    shares = _stated_first(candidates, odds / odds.sum())
+    chosen = [
+        (candidates[place], round(float(shares[place]), 3))
         for place in np.argsort(-shares, kind="stable")[:_MOST_PROBLEMS]
         if shares[place] >= _LEAST_WEIGHT * shares.max()
+    ]
+    inferred = [c.number for c, _ in chosen if not c.stated and c.number is not None]
+    findings = iter(diagnosis_model().findings(patient, inferred))
+    return [
+        Problem(c.name, weight, Origin.STATED, c.concept, _quotes(c))
+        if c.stated
+        else Problem(c.name, weight, Origin.INFERRED, c.concept, next(findings))
+        for c, weight in chosen
     ]
 
 
@@ -67,9 +76,22 @@ def joined(found: Sequence[Problem], offered: Sequence[Problem]) -> list[Problem
     return sorted(scaled, key=lambda problem: -problem.weight)
 
 
-def _problem(patient: Patient, candidate: Candidate, weight: float) -> Problem:
-    if candidate.stated or candidate.number is None:
-        quotes = tuple(dict.fromkeys(finding.fact.evidence for finding in candidate.stated))
-        return Problem(candidate.name, weight, Origin.STATED, candidate.concept, quotes[:_QUOTES])
-    findings = diagnosis_model().findings(patient, candidate.number)
-    return Problem(candidate.name, weight, Origin.INFERRED, candidate.concept, findings)
+def _stated_first(candidates: Sequence[Candidate], shares: Floats) -> Floats:
+    """A guess never outranks the disease that the record names: it only adds to that one.
+
+    The likeliest subtype keeps a part of its share.
+    """
+    places = {c.concept: place for place, c in enumerate(candidates) if c.stated}
+    refined: set[str] = set()
+    for place in np.argsort(-shares, kind="stable").tolist():
+        if stated := candidates[place].variant_of:
+            is_best = candidates[place].signs.refines and stated not in refined
+            kept = _KEPT_BY_SUBTYPE * shares[place] if is_best else 0
+            shares[places[stated]] += shares[place] - kept
+            shares[place] = kept
+            refined.add(stated)
+    return shares
+
+
+def _quotes(candidate: Candidate) -> tuple[Evidence, ...]:
+    return tuple(dict.fromkeys(finding.fact.evidence for finding in candidate.stated))[:_QUOTES]

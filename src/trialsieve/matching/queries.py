@@ -1,6 +1,8 @@
 """One short query for each problem, marker and treatment, and one for the record as a whole."""
 
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,8 @@ from trialsieve.patients.model import Patient
 from trialsieve.search.encoder import unit_length
 from trialsieve.search.terms import Floats, Terms, in_field, sum_by_term, terms_of_text
 
+_NUMBER = re.compile(r"\b\d+\b")
+_DENIAL = 3
 _RECORD_STEMS = 60
 _LEAST_CLOSENESS = 0.15
 
@@ -27,6 +31,9 @@ class Query(NamedTuple):
         return Query(self.terms, self.weights * np.float32(factor))
 
 
+NO_QUERY = Query(np.empty(0, np.uint64), np.empty(0, np.float32))
+
+
 class ProblemQuery(NamedTuple):
     problem: Problem
     vector: Floats
@@ -36,6 +43,7 @@ class ProblemQuery(NamedTuple):
     narrower: Query
     broader: Query
     """The ancestors, each weighted by how nearly it is as specific as the problem."""
+    is_solid_tumour: bool
 
 
 class Queries(NamedTuple):
@@ -46,6 +54,8 @@ class Queries(NamedTuple):
     """Every stem of the record and the problems, against what the trial's heading is about."""
     conditions: Query
     """Every condition that the patient has or is thought to have, against the trial's."""
+    criteria: Query
+    """What the record speaks of at all, even to deny it, against what the criteria do."""
     markers: Query
     treatments: Query
 
@@ -78,6 +88,7 @@ def build_queries(
         words=Query(stems[best], unit_length(worth[best])),
         heading=Query(in_field(np.fromiter(said, np.uint64), keys.HEADING), keys.floats(said)),
         conditions=Query(keys.share_keys(had), keys.floats(had)),
+        criteria=_addressed(patient, stems),
         markers=_evenly(keys.marker_keys(sorted(genes))),
         treatments=Query(treatment_keys, encoder().rarity(treatment_keys)),
     )
@@ -90,6 +101,11 @@ def fused(queries: Iterable[Query]) -> Query:
 
 
 def problem_query(problem: Problem) -> ProblemQuery:
+    return _query_for(Problem(problem.name, 1, concept=problem.concept))._replace(problem=problem)
+
+
+@lru_cache(maxsize=4096)
+def _query_for(problem: Problem) -> ProblemQuery:
     words = vocabulary()
     concepts = [problem.concept] if problem.concept else []
     number = diagnosis_model().number_of.get(problem.concept or problem.name)
@@ -110,7 +126,19 @@ def problem_query(problem: Problem) -> ProblemQuery:
         _evenly(keys.target_keys(concepts)),
         _evenly(keys.subtype_keys(concepts)),
         Query(keys.target_keys(ancestors)[close], closeness[close]),
+        words.lookup("solid tumor") in (*concepts, *ancestors),
     )
+
+
+def _addressed(patient: Patient, stems: Terms) -> Query:
+    """Denials count for more: a record seldom denies what nobody asked about."""
+    names = " ".join({c.name for c in patient.conditions} | {t.name for t in patient.treatments})
+    written = _NUMBER.sub("", patient.redacted_text())
+    every = np.union1d(terms_of_text(written), terms_of_text(names))
+    weights = np.where(np.isin(every, stems), 1, _DENIAL) / np.sqrt(
+        encoder().rarity(every).sum() + 5
+    )
+    return Query(in_field(every, keys.CRITERIA), weights.astype(np.float32))
 
 
 def _evenly(terms: Terms) -> Query:

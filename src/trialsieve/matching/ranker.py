@@ -1,13 +1,16 @@
 """The learned ranker, run with NumPy."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from trialsieve.common.errors import InputError
+from trialsieve.common.files import write_atomically
+from trialsieve.index.columns import WORD_SLOTS
 from trialsieve.search.arrays import Array
 from trialsieve.search.terms import Floats
 
@@ -16,22 +19,51 @@ LOCAL_FILE = "ranker.json"
 """In an index's folder, where `trialsieve train` puts it."""
 
 
-class Ranker(msgspec.Struct, frozen=True):
+WORDS = "words"
+"""The one feature that is a list: the trial's common words."""
+
+
+class Ranker(msgspec.Struct, frozen=True, dict=True):
+    """A logistic model. A feature that it has no weight for counts for nothing."""
+
     bias: float
     weights: dict[str, float]
+    words: dict[Annotated[int, msgspec.Meta(gt=0, lt=WORD_SLOTS)], float] = {}
 
     def chances(self, features: Mapping[str, Array]) -> Floats:
-        odds = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
-        return (1 / (1 + np.exp(-odds))).astype(np.float32)
+        words = features[WORDS]
+        odds = self.bias + self.word_weights[words].sum(1) * word_scales(words)
+        for name in sorted(features.keys() & self.weights.keys()):
+            odds += self.weights[name] * features[name].astype(np.float64)
+        chances: Floats = (1 / (1 + np.exp(-odds))).astype(np.float32)
+        return chances
+
+    @cached_property
+    def word_weights(self) -> Array:
+        weights = np.zeros(WORD_SLOTS)
+        weights[list(self.words)] = list(self.words.values())
+        return weights
 
 
-def load_ranker(path: Path) -> Ranker:
+def word_scales(words: Array) -> Array:
+    """Keeps a long text from counting for more than a short one."""
+    scales: Array = 1 / np.sqrt(np.count_nonzero(words, axis=1) + 5)
+    return scales
+
+
+def ranker_for(folder: Path | None) -> Ranker:
+    """The one trained for an index, or else the shipped one."""
+    path = folder / LOCAL_FILE if folder and (folder / LOCAL_FILE).exists() else SHIPPED_FILE
+    return _load(path, path.stat().st_mtime_ns)
+
+
+def save_ranker(ranker: Ranker, path: Path) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(ranker), indent=1) + b"\n")
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, _modified: int) -> Ranker:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Ranker)
     except ValueError:
         raise InputError(str(path), "is not a ranker: delete it, or train it again") from None
-
-
-@cache
-def shipped_ranker() -> Ranker:
-    return load_ranker(SHIPPED_FILE)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trialsieve.matching.features import heading_covered
 from trialsieve.matching.population import outside_bounds
 from trialsieve.matching.queries import Queries, Query, fused
 from trialsieve.matching.settings import Stage
@@ -12,12 +13,15 @@ from trialsieve.search.terms import Floats
 
 _RECORD_VECTOR = 1.0
 _PROBLEM_VECTOR = 0.6
-_RECORD_WORDS = 0.15
+_RECORD_WORDS = 0.25
+_HEADING = 0.2
+_HEADING_DEMAND = 0.12
+_ANY_CONDITION = 0.25
 _PROBLEM_WORDS = 0.15
 _PROBLEM_CONCEPT = 0.25
 _BROADER_CONCEPT = 0.15
 _MARKER = 0.15
-_TREATMENT = 0.05
+_TREATMENT = 0.15
 _OUTSIDE_BOUNDS = 0.15
 
 
@@ -38,6 +42,10 @@ def retrieve(
         scores += trials.dot("vector", vector)
     if sparse := _sparse_queries(queries, off):
         scores += trials.score(*fused(sparse))
+    if Stage.LEXICAL not in off:
+        demand = trials.column("demand")
+        scores += _HEADING * heading_covered(trials.score(*queries.heading), demand)
+        scores -= _HEADING_DEMAND * np.log1p(demand)
     if Stage.SCREENING not in off:
         # Not a filter: such trials stay visible as ruled out, but give way to those that may fit.
         scores -= _OUTSIDE_BOUNDS * outside_bounds(
@@ -54,6 +62,7 @@ def _sparse_queries(queries: Queries, off: frozenset[Stage]) -> list[Query]:
         chosen += [q.words.scaled(_PROBLEM_WORDS * q.problem.weight) for q in queries.problems]
     if Stage.CONCEPTS not in off:
         chosen += [queries.markers.scaled(_MARKER), queries.treatments.scaled(_TREATMENT)]
+        chosen.append(queries.conditions.scaled(_ANY_CONDITION))
         for query in queries.problems:
             chosen.append(query.narrower.scaled(_PROBLEM_CONCEPT * query.problem.weight))
             chosen.append(query.broader.scaled(_BROADER_CONCEPT * query.problem.weight))

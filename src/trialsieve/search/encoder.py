@@ -49,6 +49,10 @@ class Encoder:
         """From 0 to 1: rarity, weighed by how often a term is used to name a document's topic."""
         return self._statistic("importance", terms, 0.3)
 
+    def demand(self, terms: Terms) -> Floats:
+        """From 0 to 1: rarity, weighed by how often a title's term states a requirement."""
+        return self._statistic("demand", terms, 0.02)
+
     def _statistic(self, name: str, terms: Terms, default: float) -> Floats:
         places, known = locate(self._arrays["counted"], terms)
         return np.where(known, self._arrays[name][places], default).astype(np.float32)

@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 
 WORD = re.compile(r"[^\W_]+")
 _STOP = 0
+_ASCII_FOLDED = bytes(c if c > 127 or chr(c).isalnum() else ord(" ") for c in range(256)).lower()
 _PAIR_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,9 +29,9 @@ def terms_of_keys(keys: Iterable[str]) -> Terms:
 
 
 def terms_of_text(text: str) -> Terms:
-    """In order, with repeats."""
-    terms = np.fromiter(map(term_of_word, WORD.findall(text.lower())), np.uint64)
-    return terms.compress(terms != _STOP)
+    """In order, with repeats. The array is read-only."""
+    pieces = text.encode(errors="replace").translate(_ASCII_FOLDED).split()
+    return np.frombuffer(b"".join(map(_packed_terms, pieces)), np.uint64)
 
 
 def pairs_of(terms: Terms) -> Terms:
@@ -55,6 +56,13 @@ def term_of_word(word: str) -> int:
         return _STOP
     # A stemmer is not thread-safe, and making one is cheap.
     return term_of(Stemmer.Stemmer("porter", 0).stemWord(word))
+
+
+@lru_cache(maxsize=2**18)
+def _packed_terms(piece: bytes) -> bytes:
+    """A piece may hold several words, as only ASCII signs cut it."""
+    terms = filter(None, map(term_of_word, WORD.findall(piece.decode().lower())))
+    return np.fromiter(terms, np.uint64).tobytes()
 
 
 @cache
