@@ -60,9 +60,9 @@ def test_markdown_escapes_and_entities_are_undone():
 
 
 def test_a_run_on_line_is_split_at_headings_and_numbers():
-    text = "Inclusion Criteria: 1. Asthma of any severity. 2. Nonsmoker. Exclusion Criteria: gout; acne"
+    text = "Inclusion Criteria: 1. Allergic asthma. 2. Nonsmoker. Exclusion Criteria: gout; acne"
     assert read(text) == [
-        ("in", "Asthma of any severity."),
+        ("in", "Allergic asthma."),
         ("in", "Nonsmoker."),
         ("ex", "gout"),
         ("ex", "acne"),

@@ -50,7 +50,11 @@ def clause_rule(
         if piece.role == "example":
             pieces = _with_examples_set_aside(pieces, at)
             return clause_rule(pieces, wanted, referents, lead)
-    phrases = attached(split_phrases(pieces))
+    phrases = split_phrases(pieces)
+    if len(phrases) > 1:
+        phrases = attached(phrases)
+    elif lead is None and not phrases[0].negated:
+        return _with_asides(phrases[0], wanted, referents)
     if len(phrases) > 1 or lead:
         share_qualifiers(phrases, lead)
     return joined(list(_terms(phrases, wanted, referents)), wanted)
@@ -193,6 +197,8 @@ def _under_negation(first: Phrase, phrase: Phrase) -> bool:
 
 
 def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | None:
+    if not phrase.asides:
+        return phrase_rule(phrase, wanted, referents)
     asides = []
     for aside in phrase.asides:
         inner = aside.inner or []
@@ -262,7 +268,7 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
         keeps = not narrows or wanted or isinstance(rule, Unread | Formality)
         return any_of([rule if keeps else Unsure(rule), meaning])
     if isinstance(rule, Unread | Formality):
-        return meaning
+        return unsure(meaning) if wanted and len(found) > 2 * len(values) else meaning
     lists_kinds = sum(isinstance(leaf, HasCondition) for leaf in found) >= len(values)
     if how == "example" or (lists_kinds and not wanted and len(found) > 2):
         return any_of([rule if wanted else Unsure(rule), meaning])

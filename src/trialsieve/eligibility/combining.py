@@ -81,7 +81,7 @@ def given(condition: Rule | None, then: Rule | None, wanted: bool) -> Rule | Non
 
 
 def chosen(own: Rule | None, count: int, parts: list[Rule | None], wanted: bool) -> Rule | None:
-    """A lead-in with its list, of which `count` items must hold; 0 means all, and -n fewer than n."""
+    """A lead-in and its list. `count` items must hold; 0 means all, and -n fewer than n."""
     if count < 0:
         return all_of([own, negate(chosen(None, -count, parts, not wanted))])
     rules = tuple(part for part in parts if part)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -32,7 +31,7 @@ from trialsieve.eligibility.tree import (
 )
 from trialsieve.trials.model import DAYS_IN, Trial
 
-VERSION = "2"
+VERSION = "3"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
@@ -72,7 +71,7 @@ class Profile(Struct, frozen=True):
     barred: tuple[str, ...]
 
 
-class _Line(NamedTuple):
+class _Line(Struct, frozen=True, gc=False):
     criterion: Criterion
     required: tuple[str, ...] = ()
     markers: tuple[str, ...] = ()

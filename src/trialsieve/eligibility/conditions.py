@@ -29,7 +29,7 @@ from trialsieve.eligibility.states import denied_by, fit_states, implied_by
 from trialsieve.eligibility.tree import HasCondition
 from trialsieve.eligibility.wording import count_given, is_narrowed, quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Activity, Condition, Fact, Section, Use
+from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment, Use
 
 _OVER = (Activity.REMISSION, Activity.RESOLVED)
 
@@ -320,12 +320,13 @@ def _rival(chart: Chart, concept: str, scope: Scope) -> Condition | None:
 
 
 def _working(fact: Condition, leaf: HasCondition) -> str:
-    parts = []
-    if leaf.concept and fact.concept != leaf.concept:
-        parts.append(f"{fact.name} counts as {vocabulary().name(leaf.concept)}")
-    if leaf.window:
-        parts.append(dated(fact, leaf.window))
-    return "; ".join(parts)
+    steps = [counts_as(fact, leaf.concept), dated(fact, leaf.window) if leaf.window else ""]
+    return "; ".join(filter(None, steps))
+
+
+def counts_as(fact: Condition | Treatment, concept: str) -> str:
+    is_other = concept and fact.concept != concept
+    return f"{fact.name} counts as {vocabulary().name(concept)}" if is_other else ""
 
 
 def dated(fact: Fact, window: Window) -> str:

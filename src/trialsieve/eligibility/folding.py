@@ -19,6 +19,7 @@ from trialsieve.eligibility.tree import (
     Not,
     Rule,
     SexIs,
+    Tense,
     all_of,
     any_of,
 )
@@ -30,24 +31,7 @@ _FLOORS = ("least", "more", "over", ">", "≥", "greater", "longer", "minimum", 
 
 def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     roles = {piece.role for piece in pieces}
-    if "flag" in roles:
-        pieces = _grouped(list(_without_irrelevancies(pieces)))
-    if "flag" in roles or "naive" in roles:
-        _results_without_a_test(pieces)
-    if "join" in roles and ("word" in roles or "organ" in roles) and "adequate" not in roles:
-        _organ_diseases(pieces)
-    if "generic" in roles and "condition" in roles:
-        _named_by_disease(pieces)
-    if "label" in roles:
-        _label(pieces)
-    if "dose" in roles:
-        pieces = _steroid_doses(pieces)
-    if wanted and "flag" in roles and "not" not in roles:  # A tumor's "sensitivity" is no allergy.
-        pieces = [
-            Piece("word", text=p.text) if p.text.startswith("sensitiv") else p for p in pieces
-        ]
-    if "non" in roles:
-        pieces = _prefixed(pieces)
+    pieces = _reworded(pieces, roles, wanted)
     if "reading" in roles:
         repeat_measures(pieces)
         pieces = fold_provisos(fold_shared_words(pieces, "reading", wanted), wanted)
@@ -64,13 +48,37 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     return _settled(pieces)
 
 
+def _reworded(pieces: list[Piece], roles: set[Role], wanted: bool) -> list[Piece]:
+    """Settle the words whose sense depends on their neighbours."""
+    if "flag" in roles:
+        pieces = _grouped(list(_without_irrelevancies(pieces)))
+    if "flag" in roles or "naive" in roles:
+        _results_without_a_test(pieces)
+    if "join" in roles and ("word" in roles or "organ" in roles) and "adequate" not in roles:
+        _organ_diseases(pieces)
+    if "generic" in roles and "condition" in roles:
+        _named_by_disease(pieces)
+    if "label" in roles:
+        _label(pieces)
+    if "dose" in roles:
+        pieces = _steroid_doses(pieces)
+    if wanted and "flag" in roles and "not" not in roles:  # A tumor's "sensitivity" is no allergy.
+        pieces = [
+            Piece("word", text=p.text) if p.text.startswith("sensitiv") else p for p in pieces
+        ]
+    return _prefixed(pieces) if "non" in roles else pieces
+
+
 def _without_irrelevancies(pieces: list[Piece]) -> Iterator[Piece]:
     """Drop "with or without X" and "regardless of X"."""
-    skipping = False
+    skipping, depth = False, 0
     for piece in pieces:
         if piece.role == "flag" and piece.value == "regardless":
-            skipping = True
-        elif not skipping or piece.role in ("stop", "close", "allowed", "barred", "must", "window"):
+            skipping, depth = True, 0
+            continue
+        depth += (piece.role == "open") - (piece.role == "close")
+        ends = piece.role in ("stop", "allowed", "barred", "must", "window") and depth == 0
+        if not skipping or ends or depth < 0:
             skipping = False
             yield piece
 
@@ -286,8 +294,8 @@ def _says_nothing_new(piece: Piece, pieces: list[Piece], roles: set[Role]) -> bo
 
 def _status(value: str) -> Rule | None:
     *cues, topics = value.split()
-    tense = "ever" if "ever" in cues else ""
-    rule = any_of(HasStatus(topic, tense) for topic in topics.split("+"))  # type: ignore[arg-type]
+    tense: Tense = "ever" if "ever" in cues else ""
+    rule = any_of(HasStatus(topic, tense) for topic in topics.split("+"))
     if "female" in cues:
         return all_of([SexIs("female"), rule])
     return Not(rule) if rule and "not" in cues else rule

@@ -21,6 +21,7 @@ from trialsieve.eligibility.tree import (
     Formality,
     HasCondition,
     HasStage,
+    If,
     Leaf,
     Measurable,
     Measured,
@@ -65,7 +66,7 @@ class _ItemReader(SentenceReader):
         last = sentences.pop() if is_lead_in and sentences else []
         for order, sentence in enumerate(sentences):
             for statement in self._sentence(sentence):
-                if order and _is_prose(sentence, statement):
+                if order and _is_prose(sentence, statement, sentences[0]):
                     statement.rule = unsure(statement.rule)
                 elif (
                     (order or is_note)
@@ -168,18 +169,15 @@ def _count(stated: int | None, parts: list[Rule | None], item: Item, wanted: boo
     return 1 if diseases > 1 and diseases * 2 >= len(parts) else 0
 
 
-def _is_prose(sentence: list[Piece], statement: Statement) -> bool:
+def _is_prose(sentence: list[Piece], statement: Statement, first: list[Piece]) -> bool:
     """A later sentence with unknown words more often explains than requires."""
     if statement.mode == "allowed":
         return False
-    opens_plainly = sentence[0].role in (
-        "reading",
-        "condition",
-        "treatment",
-        "not",
-        "tense",
-        "join",
-    )
+    opening = sentence[0].role
+    goes_on = opening == "treatment" and any(piece.value == "allergy" for piece in first)
+    if statement.mode == "plain" and (goes_on or opening == "if"):
+        return not isinstance(statement.rule, If)
+    opens_plainly = opening in ("reading", "condition", "treatment", "not", "tense", "join")
     return unknown_words(sentence) > (2 if opens_plainly or statement.mode == "required" else 0)
 
 

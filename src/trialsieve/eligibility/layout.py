@@ -30,6 +30,7 @@ _RUN_ON_HEADING = re.compile(
     r"|(?<=[.;])\s+(?=exclusion criteria:)"
 )
 _RUN_ON_BULLET = re.compile(r"\s+(?=[•●▪]\s*[A-Za-z])|(?<=[.;:])\s+(?=[-*] +[A-Z])")
+_MAY_RUN_ON = re.compile(r"[•●▪]|[-*.)] +[A-Z]")
 _RUN_ON_NUMBER = re.compile(r"\s(\d{1,2})[.)]\s+(?=[A-Z])")
 _OLD_SECTION = re.compile(
     r"-*(DISEASE CHARACTERISTICS|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY)[:-]*\s*", re.I
@@ -64,7 +65,8 @@ def read_blocks(text: str) -> list[Block]:
 def _plain(text: str) -> str:
     for _ in range(3):  # Some records were escaped more than once.
         text = html.unescape(text) if "&" in text and ";" in text else text
-    text = _EMPHASIS.sub("", _ESCAPE.sub(r"\1", text)) if set("\\*#") & set(text) else text
+    text = _ESCAPE.sub(r"\1", text) if "\\" in text else text
+    text = _EMPHASIS.sub("", text) if "**" in text or "# " in text else text
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").expandtabs(4)
     return text if "\n" in text.strip() else _LOST_LINE_BREAK.sub("\n", text)
 
@@ -152,7 +154,7 @@ def _split_run_on(block: Block) -> Iterator[Block]:
 
 
 def _split_list(text: str) -> list[str]:
-    if len(text) < 30:
+    if len(text) < 30 or not _MAY_RUN_ON.search(text):
         return [text]
     numbers = list(_RUN_ON_NUMBER.finditer(text))
     values = [int(number[1]) for number in numbers]

@@ -16,7 +16,8 @@ MAX_DEPTH = 8
 _CHOICE = re.compile(
     r"\b(?:(?:one|two|three|four|any|either|[1-4]\+?)(?: \(\d\))?(?: or more)?"
     r"(?: \w+){0,2}? (?:of|among|from)(?: the| these)?(?: \d)?(?: following| below|:|$)"
-    r"|either:?$|examples?\b.{0,12}$|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
+    r"|either:?$|examples?\b.{0,12}$"
+    r"|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
     re.IGNORECASE,
 )
 _EXCEPTIONS = re.compile(r"\b(?:except\w*|unless|allowed|permitted|provided|if)\b[^.]{0,50}$", re.I)
@@ -35,7 +36,8 @@ _BOILERPLATE = re.compile(
     r"|and|any|all|none|following|follows?|as|meets?|meeting|fulfil\w*|criteri\w+|eligible|study"
     r"|ineligible|excluded|included?|enrolled|required|trial|entry|order|participat\w+|conditions?"
     r"|symptoms|apply|applies|other|general|co-existing|medical|only|enroll?ment|inclusion|below"
-    r"|t|take part|join|exclusion|can|cannot|satisfy|present\w*|protocol|into|that|at|screening|requirements?)\b|\W",
+    r"|t|take part|join"
+    r"|exclusion|can|cannot|satisfy|present\w*|protocol|into|that|at|screening|requirements?)\b|\W",
     re.IGNORECASE,
 )
 _PASSED_ON = re.compile(r"\b(?:within|for (?:wo|fe)?m[ae]|childbearing)", re.IGNORECASE)
@@ -49,6 +51,7 @@ _ENDS_IN_OR = re.compile(r"(?:[,;.)] ?(?:and/)?or| OR| or)[,:]?$")
 _INLINE_MARK = re.compile(
     r"(?<![^\s:;,])\(?([a-h1-9]|[iv]{1,3})(?:\) ?|\. ?(?=[A-Z])|(?<=[:;] .)\. )"
 )
+_SECOND_MARKS = ("b)", "b.", "2)", "2.", "ii")
 _SEQUENCES = (tuple("abcdefgh"), tuple("123456789"), ("i", "ii", "iii", "iv", "v", "vi", "vii"))
 _SHOUTED_HEADING = re.compile(r"[^a-z]*(?:CLUSION|CRITERIA|CONDITIONS|CHARACTERISTICS)[^a-z]*")
 _REMARK = re.compile(r"(?:notes?|exceptions?|n\.?b\.?)\b", re.IGNORECASE)
@@ -193,7 +196,7 @@ def _regroup(items: list[Item]) -> list[Item]:
             siblings[-1].children.append(item)
         else:
             siblings.append(item)
-        after_or = bool(_ENDS_IN_OR.search(item.text[-10:]))
+        after_or = "r" in item.text[-2:].lower() and bool(_ENDS_IN_OR.search(item.text[-10:]))
         if item.children:
             item.children = _regroup(item.children)
         elif not open_list and _awaits_list(item):
@@ -304,7 +307,7 @@ def offers_choice(lead_in: str) -> bool:
 
 def with_inline_list(item: Item) -> Item:
     """ "Two of: (a) fever; (b) cough" is a list that was written on one line."""
-    marks = list(_INLINE_MARK.finditer(item.text)) if 20 < len(item.text) < 3000 else []
+    marks = list(_INLINE_MARK.finditer(item.text)) if _may_hold_list(item) else []
     for names in _SEQUENCES if len(marks) > 1 and not item.children else ():
         run: list[re.Match[str]] = []
         for mark in marks:
@@ -316,3 +319,7 @@ def with_inline_list(item: Item) -> Item:
             lead_in = item.text[: run[0].start()].strip() or ":"
             return Item(lead_in, [Item(part) for part in parts])
     return item
+
+
+def _may_hold_list(item: Item) -> bool:
+    return len(item.text) < 3000 and any(mark in item.text for mark in _SECOND_MARKS)

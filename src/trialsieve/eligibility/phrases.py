@@ -66,7 +66,7 @@ _TREATMENT_STATES = frozenset(
 )
 
 
-class Phrase(Struct):
+class Phrase(Struct, gc=False):
     joiner: str = ""
     """What links it to the phrase before: `,`, `and`, `or`, `with`, `for` or `due`."""
     negated: bool = False

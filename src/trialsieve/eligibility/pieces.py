@@ -39,13 +39,13 @@ _PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。£", 
 }
 _RESTATED = re.compile(r"(?<=[a-z]) \((?:H[BCI]V|CNS|GI|ULN)\)")
 """They only repeat the words before them, and would cut a longer name in two."""
-_GLUED = re.compile(r"\d(?<=[eos]\d)(?:(?<=[Aa]ge\d)|(?<= to\d)|(?<=status\d))")
+_GLUED = re.compile(r"\d(?<=[eors]\d)(?:(?<=[Aa]ge\d)|(?<= to\d)|(?<= or\d)|(?<=status\d))")
 _ALLERGY = frozenset({"allergy", "allergies", "hypersensitivity"})
 _NEED_A_LOOK = frozenset({"stop", "not", "treatment"})
 _OUTRANK_CUES = frozenset({"reading", "marker", "window", "dose"})
 
 
-class Piece(Struct):
+class Piece(Struct, gc=False):
     role: Role
     value: str = ""
     """A cue's value in the lexicon, a concept's ID, or a measure's key."""

@@ -88,7 +88,9 @@ def _names_a_thing(rule: Rule) -> bool:
 def _rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
     """In a long list of laboratory limits, such a limit is a proviso or a misprint."""
     found = measure(leaf.measure) if isinstance(leaf, Measured) else None
-    if not found or not found.normal or found.kind != "lab" or not isinstance(leaf, Measured):
+    if not found or not found.normal or not isinstance(leaf, Measured):
+        return False
+    if wanted and found.kind != "lab":  # Trials do ask for a low LVEF or a high blood pressure.
         return False
     ends = found.normal.numbers
     typical = Amount.exactly(sum(ends) / 2 if found.normal.high else ends[0] * 1.1, found.unit)

@@ -21,25 +21,7 @@ def split_phrases(pieces: list[Piece]) -> list[Phrase]:
             else:
                 phrases.append(Phrase(joiner))
         elif role == "link":
-            is_anchor = phrase.has_head or (phrase.words and piece.text in ("after", "following"))
-            if is_anchor and _head_follows(pieces, at):
-                phrases.append(Phrase(piece.value))
-            elif (
-                phrase.concepts
-                and piece.value in ("with", "due")
-                and _only_generic_follows(pieces, at)
-            ):
-                phrase.words.append(f"{piece.text} another condition")
-            elif phrase.generics and piece.value == "for" and _head_follows(pieces, at):
-                phrases.append(Phrase("for"))
-            elif piece.value != "with" and not phrase.has_content and phrase.joiner == ",":
-                phrase.joiner = piece.value
-            elif at and pieces[at - 1].value == "," and len(phrases) > 1:
-                phrase.joiner = "with"
-            if piece.value == "requiring":
-                phrases[-1].tenses |= {"ever" if "ever" in phrase.tenses else "undergoing"}
-            elif piece.value == "required":
-                phrases[-1].tenses |= {"had"}
+            _follow_link(phrases, pieces, at)
         elif role == "not":
             if phrase.has_head or (phrase.has_content and piece.value == "with"):
                 phrases.append(Phrase("with"))
@@ -49,6 +31,26 @@ def split_phrases(pieces: list[Piece]) -> list[Phrase]:
         else:
             phrase.add(piece)
     return phrases
+
+
+def _follow_link(phrases: list[Phrase], pieces: list[Piece], at: int) -> None:
+    """A word such as "with" starts a new phrase only if there is a head on both sides."""
+    phrase, piece = phrases[-1], pieces[at]
+    is_anchor = phrase.has_head or (phrase.words and piece.text in ("after", "following"))
+    if is_anchor and _head_follows(pieces, at):
+        phrases.append(Phrase(piece.value))
+    elif phrase.concepts and piece.value in ("with", "due") and _only_generic_follows(pieces, at):
+        phrase.words.append(f"{piece.text} another condition")
+    elif phrase.generics and piece.value == "for" and _head_follows(pieces, at):
+        phrases.append(Phrase("for"))
+    elif piece.value != "with" and not phrase.has_content and phrase.joiner == ",":
+        phrase.joiner = piece.value
+    elif at and pieces[at - 1].value == "," and len(phrases) > 1:
+        phrase.joiner = "with"
+    if piece.value == "requiring":
+        phrases[-1].tenses |= {"ever" if "ever" in phrase.tenses else "undergoing"}
+    elif piece.value == "required":
+        phrases[-1].tenses |= {"had"}
 
 
 def _split_off(phrase: Phrase, pieces: list[Piece], at: int) -> Phrase:

@@ -32,6 +32,9 @@ MAX_PIECES = 400
 """A longer sentence is left unread."""
 _MOST_UNKNOWN_WORDS = 4
 _MOST_CUES = 24
+_TURNS = frozenset(
+    ["remark", "except", "allowed", "barred", "must", "if", "colon", "choice", "status"]
+)
 _NESTING = frozenset({"if", "except", "example", "formality", "judgement", "not", "link", "colon"})
 
 
@@ -46,6 +49,8 @@ class SentenceReader(Struct):
 
     def _clause(self, pieces: list[Piece], wanted: bool) -> Rule | None:
         rule = clause_rule(pieces, wanted, self.referents, self.lead)
+        if len(pieces) < 4:
+            return rule
         if rule and any(piece.role == "window" for piece in pieces[len(pieces) * 2 // 3 :]):
             rule = doubted(rule, wanted, _missed_the_window)
         unknown = unknown_words(pieces)
@@ -53,7 +58,9 @@ class SentenceReader(Struct):
         return unsure(rule) if unknown > most and unknown * 3 > len(pieces) else rule
 
     def _sentence(self, pieces: list[Piece]) -> Iterator[Statement]:
-        if len(pieces) > MAX_PIECES or sum(p.role in _NESTING for p in pieces) > _MOST_CUES:
+        if len(pieces) > MAX_PIECES or (
+            len(pieces) > _MOST_CUES and sum(p.role in _NESTING for p in pieces) > _MOST_CUES
+        ):
             yield Statement("plain", Unread(tuple(p.text for p in pieces[:20] if p.text), True))
             return
         is_alternative = pieces[0].role == "join" and pieces[0].value == "or"
@@ -74,6 +81,8 @@ class SentenceReader(Struct):
 
     def _statement(self, pieces: list[Piece]) -> Statement:
         cues = {piece.role: at for at, piece in reversed(list(enumerate(pieces)))}
+        if _TURNS.isdisjoint(cues) and not (pieces and pieces[0].role in ("link", "sex", "status")):
+            return Statement("plain", self._clause(pieces, self.wanted))
         if "remark" in cues:
             is_whole_remark = self.referents or cues["remark"] <= 4
             return self._statement([] if is_whole_remark else pieces[: cues["remark"]])

@@ -9,7 +9,7 @@ from trialsieve.clinical.quantities import compare_doses
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.conditions import dated, fit_count
+from trialsieve.eligibility.conditions import counts_as, dated, fit_count
 from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
 from trialsieve.eligibility.logic import (
     NO,
@@ -222,9 +222,7 @@ def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> 
 
 
 def _working(fact: Treatment, leaf: HasTreatment) -> str:
-    parts = []
-    if leaf.concept and fact.concept != leaf.concept:
-        parts.append(f"{fact.name} counts as {vocabulary().name(leaf.concept)}")
+    parts = [counts_as(fact, leaf.concept)]
     if leaf.window:
         is_current = fact.use is Use.CURRENT and not fact.ended and leaf.window.kind == "ago"
         parts.append(
@@ -234,7 +232,7 @@ def _working(fact: Treatment, leaf: HasTreatment) -> str:
         dose = _dose(fact, leaf)
         as_prednisone = f" ({dose} of prednisone)" if dose and dose != fact.dose else ""
         parts.append(f"the dose is {fact.dose or 'not given'}{as_prednisone}; asked: {leaf.dose}")
-    return "; ".join(parts)
+    return "; ".join(filter(None, parts))
 
 
 def find_lines(chart: Chart, leaf: HadLines, wanted: bool) -> Finding:

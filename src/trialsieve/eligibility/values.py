@@ -4,6 +4,7 @@ from trialsieve.clinical import markers, staging
 from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
+from trialsieve.clinical.measures import measure
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import find_condition
 from trialsieve.eligibility.kinship import are_kin, is_kind_of
@@ -35,11 +36,11 @@ _STALE_DAYS = 90
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
-def speaks_of(chart: Chart, measure: str) -> bool:
-    if measure in chart.latest:
+def speaks_of(chart: Chart, key: str) -> bool:
+    if key in chart.latest:
         return True
-    is_worked_out = measure in DERIVABLE or measure == "pack_years"
-    return is_worked_out and bool(find_measure(chart, Measured(measure, Amount(0))).evidence)
+    is_worked_out = key in DERIVABLE or key == "pack_years"
+    return is_worked_out and bool(find_measure(chart, Measured(key, Amount(0))).evidence)
 
 
 def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
@@ -51,6 +52,8 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
         result = compare(
             leaf.measure, value.amount, leaf.amount, normal=value.normal, sex=sex, age_years=age
         )
+        if result.holds is False and wanted and _is_misprinted(leaf):
+            return Finding(UNKNOWN, (value.evidence,), f"{result.working}, which may be a misprint")
         when = value.began or value.recorded
         working = f"{result.working} (dated {when})" if when else result.working
         if when and leaf.window and leaf.window.holds(when, patient.as_of) is False:
@@ -68,6 +71,14 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
         evidence = tuple(chart.latest[key].evidence for key in derived.inputs if key in amounts)
         return Finding(level_of(result.holds), evidence, f"{derived.working}. {result.working}")
     return Finding(UNKNOWN)
+
+
+def _is_misprinted(leaf: Measured) -> bool:
+    """A ceiling that is a twentieth of the lowest normal value has the wrong unit."""
+    known = measure(leaf.measure)
+    own = known.converted(leaf.amount, known.unit) if known and leaf.amount.unit else None
+    lowest = known.normal.low if known and known.normal else None
+    return bool(own and own.high and lowest and own.high * 20 < lowest)
 
 
 def find_adequate(chart: Chart, leaf: Adequate) -> Finding:
