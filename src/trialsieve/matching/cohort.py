@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from trialsieve.eligibility.results import Assessment, CriterionResult, Outcome, Side, Verdict
+from trialsieve.eligibility.results import Assessment, CriterionResult, Verdict
 from trialsieve.index.analysis import analysis_version
 from trialsieve.matching.api import Index
 from trialsieve.matching.attrition import Attrition, Step
@@ -26,8 +26,6 @@ from trialsieve.trials.model import Trial
 
 _PAIRS_PER_TASK = 64
 _LIKELY_INFERENCE = 0.25
-_ODDS_FOR_EACH_INCLUSION_MET = 1.35
-_MOST_INCLUSIONS_COUNTED = 20
 _IN_THIS_PROCESS = Batch()
 
 
@@ -97,18 +95,8 @@ def _candidate(patient: Patient, match: Match) -> Candidate:
     else:
         standing = Standing.FITS if related else Standing.UNRELATED
     return Candidate(
-        patient.id, patient.age, patient.sex, standing, _score(match), problem, match.assessment
+        patient.id, patient.age, patient.sex, standing, match.score, problem, match.assessment
     )
-
-
-def _score(match: Match) -> float:
-    """Patients with one disease look much alike to the ranker; the criteria tell them apart."""
-    met = sum(
-        (c.side, c.outcome) == (Side.INCLUSION, Outcome.PASS) and bool(c.evidence)
-        for c in match.criteria
-    )
-    raised = match.score * _ODDS_FOR_EACH_INCLUSION_MET ** min(met, _MOST_INCLUSIONS_COUNTED)
-    return raised / (raised + 1 - match.score)
 
 
 @lru_cache(maxsize=4)
