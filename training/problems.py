@@ -32,11 +32,18 @@ _BOUNDS = [
     (0 if name in _FOR.split() else None, 0 if name in _AGAINST.split() else None)
     for name in Signs._fields
 ]
-# Old and settled conditions are rare in the training notes, but fill long structured records.
-_PRIOR = Signs(quiet=-1.5, years_old=-0.5, cancer=1.0, unsupported=-2.0)
-_FIRMNESS = Signs(*[1.0] * len(Signs._fields))._replace(
-    quiet=100, years_old=100, cancer=50, unsupported=50
-)
+# The training notes each tell one story. A long record lists old, settled and minor conditions side
+# by side, so these weights are held close to what a clinician would set.
+_HELD = {
+    "cancer": 2.2,
+    "early": 0.4,
+    "background": -0.4,
+    "quiet": -1.8,
+    "years_old": -0.5,
+    "unsupported": -2.0,
+}
+_PRIOR = Signs(**_HELD)
+_FIRMNESS = np.array([1000 if name in _HELD else 1 for name in Signs._fields])
 
 
 class LabelledNote(Struct, frozen=True):
@@ -100,7 +107,7 @@ def fit_problem_weights(choices: Sequence[Choice]) -> Signs:
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = np.exp(signs @ weights)
         shares = odds / np.bincount(owners, odds)[owners]
-        pull = _SHRINKAGE * np.array(_FIRMNESS) * (weights - _PRIOR)
+        pull = _SHRINKAGE * _FIRMNESS * (weights - _PRIOR)
         value = -wanted @ np.log(shares) + pull @ (weights - _PRIOR) / 2
         return value, signs.T @ (shares * mass - wanted) + pull
 

@@ -56,6 +56,7 @@ def train_ranker() -> None:
         msgspec.json.format(msgspec.json.encode(shipped.problem_weights._asdict())) + b"\n"
     )
     save_ranker(shipped.ranker, SHIPPED_FILE)
+    SHIPPED_FILE.chmod(0o644)  # A user's own ranker is private; this one is for everyone.
     FOLD_MODELS.write_bytes(msgspec.json.encode(models))
 
 

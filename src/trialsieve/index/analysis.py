@@ -142,5 +142,4 @@ def _columns(trial: Trial, audience: Audience) -> dict[str, Array]:
         "hinted_ages": np.array((audience.group.youngest, audience.group.oldest), np.float32),
         "kinds": np.array(bits(audience.kinds), np.uint8),
         "settings": np.array(bits(audience.settings), np.uint8),
-        "marker_need": np.array(max(audience.markers.values(), default=0), np.float16),
     }

@@ -113,10 +113,7 @@ def audience_of(trial: Trial, text: TrialText, profile: Profile) -> Audience:
         markers=dict.fromkeys(profile.markers, _REQUIRED_FIRST) | dict.fromkeys(in_heading, 1.0),
         settings=settings_of(found.stage for found in find_stages(text.heading.tokens)),
         kinds=frozenset(
-            cue.kind
-            for where, stems in places.items()
-            for cue in _kind_cues().find(stems)
-            if cue.where == where
+            kind for where, stems in places.items() for kind in _kind_cues(where).find(stems)
         ),
         group=group_named_in(text.heading.stems),
     )
@@ -154,7 +151,11 @@ def settings_of(stages: Iterable[Stage]) -> frozenset[Setting]:
         for stage in stages
         if stage.present
         for value in stage.values
-        if (setting := _setting_cues().get((stage.axis, value.rstrip("ABCabc123") or value)))
+        if (
+            setting := _setting_cues().get(
+                (stage.axis, value[0] if stage.axis == "stage" else value)
+            )
+        )
     )
 
 
@@ -186,9 +187,9 @@ def _setting_cues() -> dict[tuple[str, str], Setting]:
 
 
 @cache
-def _kind_cues() -> PhraseTable[_KindCue]:
-    cues = load_table(_DATA / "study_kinds.tsv", _KindCue)
-    return PhraseTable((phrase, cue) for cue in cues for phrase in cue.phrases)
+def _kind_cues(where: str) -> PhraseTable[StudyKind]:
+    cues = [cue for cue in load_table(_DATA / "study_kinds.tsv", _KindCue) if cue.where == where]
+    return PhraseTable((phrase, cue.kind) for cue in cues for phrase in cue.phrases)
 
 
 @cache

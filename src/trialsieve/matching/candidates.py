@@ -39,12 +39,12 @@ class Signs(NamedTuple):
     meaning: float = 0
     wording: float = 0
     familiarity: float = 0
-    cancer: float = 0
     # Of an inferred condition:
     inferred: float = 0
     inferred_meaning: float = 0
     inferred_wording: float = 0
     inferred_familiarity: float = 0
+    inferred_cancer: float = 0
     misfit: float = 0
     unsupported: float = 0
     """It makes sense only with something, such as pregnancy, that the record lacks."""
@@ -53,6 +53,7 @@ class Signs(NamedTuple):
     echo: float = 0
     """How much it resembles a stated disease."""
     # Of a stated one:
+    cancer: float = 0
     specific: float = 0
     symptom: float = 0
     measured: float = 0
@@ -164,7 +165,7 @@ def _inferred(
             meaning=fit.meaning[number],
             wording=fit.wording[number],
             familiarity=model.familiarity[number],
-            cancer=bool(concept) and _is_cancer(concept),
+            inferred_cancer=bool(concept) and _is_cancer(concept),
             inferred=1,
             inferred_meaning=fit.meaning[number],
             inferred_wording=fit.wording[number],

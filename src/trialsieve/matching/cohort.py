@@ -17,7 +17,7 @@ from trialsieve.index.analysis import analysis_version
 from trialsieve.matching.api import Index
 from trialsieve.matching.attrition import Attrition, Step
 from trialsieve.matching.batch.runner import Batch, run_batch
-from trialsieve.matching.pipeline import RELATED_SCORE
+from trialsieve.matching.ordering import RELATED_SCORE
 from trialsieve.matching.results import Match, Origin, Problem
 from trialsieve.patients.age import Age
 from trialsieve.patients.model import Patient, Sex

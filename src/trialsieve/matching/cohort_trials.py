@@ -52,12 +52,14 @@ def _listed_ids(source: Source, index: Callable[[], Index]) -> list[str]:
 
 
 def _look_up(ids: list[str], index: Index, file: str, on_error: OnError) -> list[Trial]:
-    trials = []
+    trials, missing = [], []
     for name in ids:
         try:
             trials.append(index.trial(name))
         except TrialsieveError as error:
-            on_error(InputError(file, str(error)))
-    if not trials:
+            missing.append(InputError(file, str(error)))
+    if not trials:  # It may be a file of patients, so nothing in it is quoted.
         raise InputError(file, "lists no trial that is in the index")
+    for fault in missing:
+        on_error(fault)
     return trials

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trialsieve.eligibility.results import Screening, Verdict
-from trialsieve.index.audience import Setting, StudyKind, settings_of
+from trialsieve.index.audience import ANY_AGE, StudyKind, settings_of
 from trialsieve.index.columns import bits
 from trialsieve.matching.population import age_gap, other_sex, outside_bounds
 from trialsieve.matching.queries import ProblemQuery, Queries, Query
@@ -25,28 +25,17 @@ from trialsieve.search.terms import Floats
 Features = dict[str, Array]
 
 AGAINST = frozenset(
-    [
-        "heading_unmet",
-        "marker_lacking",
-        "outside_bounds",
-        "outside_group",
-        "not_for_children",
-        "strictness",
-        "setting_opposed",
-        "setting_unmet",
-        "ruled_out",
-        "disease_failed",
-        "inclusions_failed",
-        "exclusions_hit",
-        "exclusions_suspected",
-        "inclusions_doubted",
-    ]
+    {
+        *("heading_unmet", "outside_bounds", "outside_group", "not_for_children", "strictness"),
+        *("setting_unmet", "ruled_out", "disease_failed", "inclusions_failed", "exclusions_hit"),
+        *("exclusions_suspected", "inclusions_doubted"),
+    }
 )
 EITHER_WAY = "is_"
 """The prefix of features that may count for a trial or against it. The rest count for it."""
 
-_OPPOSITES = ((Setting.EARLY, Setting.ADVANCED), (Setting.UNTREATED, Setting.RELAPSED))
-_ADULT_YEARS = 18
+_CHILD_YEARS, _ADULT_YEARS, _YOUNG_YEARS = 11, 18, 26
+_UNCONFIRMED = 0.4
 _NAMED = 0.55
 _ADDRESSED_BY_CHANCE = 0.14
 _MOST_ADDRESSED = 0.25
@@ -54,12 +43,11 @@ _OFF_TOPIC, _ON_TOPIC = 0.15, 0.55
 
 
 class Likeness(NamedTuple):
-    """How much each trial (a column) is about each problem (a row), in four ways."""
+    """How much each trial (a column) is about each problem (a row), in three ways."""
 
     meaning: Floats
     wording: Floats
     concept: Floats
-    exact: Floats
 
     @property
     def overall(self) -> Floats:
@@ -92,7 +80,7 @@ class Candidates:
         return np.split(table, np.cumsum([len(query.terms) for query in queries])[:-1])
 
     def likeness(self, problems: Sequence[ProblemQuery], markers: Query) -> Likeness:
-        likeness = Likeness(*np.zeros((4, len(problems), len(self.numbers)), np.float32))
+        likeness = Likeness(*np.zeros((3, len(problems), len(self.numbers)), np.float32))
         if not problems:
             return likeness
         words = self.products(Stage.LEXICAL, *(query.words for query in problems))
@@ -106,7 +94,6 @@ class Candidates:
             likeness.meaning[row] = self.cosines(query.vector)
             likeness.wording[row] = words[row].sum(0)
             likeness.concept[row] = np.maximum(exact, 0.8 * np.maximum(narrower, broader))
-            likeness.exact[row] = exact
             # The encoder has no vector for the rarest names, but they still match as they are.
             named = np.maximum(exact, likeness.wording[row] ** 2)
             likeness.meaning[row] = np.maximum(likeness.meaning[row], _NAMED * named)
@@ -121,50 +108,55 @@ def heading_covered(met: Floats, demand: Floats) -> Floats:
     return met / (demand + np.float32(0.05))
 
 
-def topic_features(candidates: Candidates, queries: Queries, likeness: Likeness) -> Features:
+def pair_features(
+    candidates: Candidates,
+    patient: Patient,
+    queries: Queries,
+    likeness: Likeness,
+    screenings: Sequence[Screening],
+) -> Features:
+    found = (
+        _topic_features(candidates, queries, likeness)
+        | _audience_features(candidates, patient)
+        | _screening_features(screenings)
+    )
+    # Words shared with the criteria tell only on topic, and where the rules bear them out.
+    shared = candidates.products(Stage.LEXICAL, queries.criteria)[0].sum(0)
+    found["criteria_addressed"] = (
+        np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
+        * np.interp(found["record_meaning"], (_OFF_TOPIC, _ON_TOPIC), (0, 1))
+        * np.select([found["ruled_out"], found["exclusions_passed"] > 0], [0, 1], _UNCONFIRMED)
+    )
+    return found
+
+
+def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness) -> Features:
     weights = np.array([query.problem.weight for query in queries.problems], np.float32)
     relative = weights / weights.max(initial=1e-6)
-    words, heading, criteria = (
-        table.sum(0)
-        for table in candidates.products(
-            Stage.LEXICAL, queries.words, queries.heading, queries.criteria
-        )
+    heading = candidates.products(Stage.LEXICAL, queries.heading)[0].sum(0)
+    demand = candidates.column("demand")
+    conditions, markers, genes = candidates.products(
+        Stage.CONCEPTS, queries.conditions, queries.markers, queries.altered_genes
     )
-    demand, meaning = candidates.column("demand"), candidates.cosines(queries.vector)
-    conditions, markers, treatments = candidates.products(
-        Stage.CONCEPTS, queries.conditions, queries.markers, queries.treatments
-    )
-    marker = markers.max(0, initial=0)
     return {
-        "record_meaning": meaning,
-        "record_wording": words,
+        "record_meaning": candidates.cosines(queries.vector),
+        "problem_meaning": weights @ likeness.meaning,
+        "best_problem": (np.sqrt(relative)[:, None] * likeness.overall).max(0, initial=0),
         "heading_covered": heading_covered(heading, demand),
         "heading_unmet": np.log1p(4 * np.maximum(demand - heading, 0)),
-        "criteria_addressed": np.clip(criteria - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
-        * np.interp(meaning, (_OFF_TOPIC, _ON_TOPIC), (0, 1)),
         "conditions_covered": conditions.sum(0),
-        "problem_meaning": weights @ likeness.meaning,
-        "problem_wording": weights @ likeness.wording,
-        "problem_concept": weights @ likeness.concept,
-        "problem_exact": weights @ likeness.exact,
-        "best_problem": (np.sqrt(relative)[:, None] * likeness.overall).max(0, initial=0),
-        "marker": marker,
-        "marker_lacking": np.where(marker > 0, 0, candidates.column("marker_need")),
-        "treatment": treatments.max(0, initial=0),
+        "marker": markers.max(0, initial=0),
+        "altered_gene": np.sqrt(genes.max(0, initial=0)),
     }
 
 
-def audience_features(candidates: Candidates, patient: Patient) -> Features:
+def _audience_features(candidates: Candidates, patient: Patient) -> Features:
     kinds, settings = candidates.column("kinds"), candidates.column("settings")
-    has = settings_of(fact.stage for fact in patient.stages)
-    clash = np.zeros(len(settings), bool)
-    for one, other in (*_OPPOSITES, *(pair[::-1] for pair in _OPPOSITES)):
-        if one in has and other not in has:
-            clash |= settings & bits([one, other]) == bits([other])
+    shares_setting = settings & bits(settings_of(fact.stage for fact in patient.stages)) != 0
     ages, hinted = candidates.column("ages"), candidates.column("hinted_ages")
     is_child = patient.age_years is not None and patient.age_years < _ADULT_YEARS
-    for_children = (ages[:, 0] > 0) & (ages[:, 0] < _ADULT_YEARS)
-    for_children |= (ages[:, 1] < _ADULT_YEARS + 8) | (hinted[:, 0] < 11) & (hinted[:, 1] < 200)
+    for_children = (ages[:, 0] > 0) & (ages[:, 0] < _ADULT_YEARS) | (ages[:, 1] < _YOUNG_YEARS)
+    for_children |= (hinted[:, 0] < _CHILD_YEARS) & (hinted[:, 1] < ANY_AGE)
     return {
         "outside_bounds": outside_bounds(patient, ages, candidates.column("sex")),
         "outside_group": age_gap(patient.age_years, hinted)
@@ -172,14 +164,13 @@ def audience_features(candidates: Candidates, patient: Patient) -> Features:
         "not_for_children": is_child & ~for_children,
         "strictness": candidates.column("strictness"),
         WORDS: candidates.column("words"),
-        "setting_shared": settings & bits(has) != 0,
-        "setting_opposed": clash,
-        "setting_unmet": (settings != 0) & (settings & bits(has) == 0),
+        "setting_shared": shares_setting,
+        "setting_unmet": (settings != 0) & ~shares_setting,
         **{f"is_{kind}": kinds & bits([kind]) != 0 for kind in StudyKind},
     }
 
 
-def screening_features(screenings: Sequence[Screening]) -> Features:
+def _screening_features(screenings: Sequence[Screening]) -> Features:
     def counts(name: str) -> Floats:
         return np.fromiter(map(attrgetter(name), screenings), np.float32)
 

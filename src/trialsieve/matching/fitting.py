@@ -23,17 +23,17 @@ from trialsieve.search.collection import Mask
 UNJUDGED = -1
 ELIGIBLE = 2
 
-_EXCLUDED_WORTH = 0.4
+_EXCLUDED_WORTH = 0.25
 """A trial on the right problem that excludes the patient still belongs above an unrelated one."""
 _UNJUDGED_SAMPLE = 100
 _LEAST_UNJUDGED_RANK = 30
 """An unjudged trial above this rank may well be relevant, so it is no safe negative."""
 _UNJUDGED_WEIGHT = 0.3
 _ATTENDED_RANKS = 100
-_FEATURE_PULL, _WORD_PULL, _PATIENT_PULL = 2.0, 0.8, 0.3
+_FEATURE_PULL, _WORD_PULL, _PATIENT_PULL = 2.0, 1.2, 0.3
 _FEATURE_PULL_TO_PRIOR = 10.0
 _LEAST_WORD_WEIGHT = 0.01
-_SET_WEIGHTS = {"criteria_addressed": 22.0}
+_SET_WEIGHTS = {"criteria_addressed": 20.0}
 """It matters for a work-up that was written with a trial in mind, which judged topics never are."""
 
 
@@ -105,26 +105,26 @@ def fit_ranker(lessons: Sequence[Lesson], prior: Ranker | None = None) -> Ranker
             slot: round(float(words[slot]), 2)
             for slot in np.flatnonzero(np.abs(words) >= _LEAST_WORD_WEIGHT).tolist()
         },
+        prior.ceiling if prior else 1.0,
     )
 
 
 def calibrated(ranker: Ranker, lessons: Sequence[Lesson]) -> Ranker:
     """The same order, with scores that estimate the chance of a trial being judged eligible."""
-    chances = np.concatenate([ranker.chances(lesson.features) for lesson in lessons])
-    odds = np.log(chances.clip(1e-9) / (1 - chances).clip(1e-9))
-    grades = np.concatenate([lesson.grades for lesson in lessons])
-    shift, slope = _logistic(
-        np.c_[np.ones(len(odds)), odds],
-        grades == ELIGIBLE,
-        np.ones(len(odds)),
-        np.array([0.0, 1.0]),
-        np.ones(2),
-        [(None, None), (0.1, None)],
-    ).tolist()
+    odds = np.concatenate([ranker.log_odds(lesson.features) for lesson in lessons])
+    eligible = np.concatenate([lesson.grades == ELIGIBLE for lesson in lessons])
+
+    def loss(point: Array) -> float:
+        chances = point[2] * expit(point[0] + point[1] * odds)
+        return float(-np.log(np.where(eligible, chances, 1 - chances)).sum())
+
+    limits = [(None, None), (0.1, 3), (0.1, 0.99)]
+    shift, slope, ceiling = minimize(loss, [0, 1, 0.6], bounds=limits).x.tolist()
     return Ranker(
         round(shift + slope * ranker.bias, 3),
         {name: round(slope * weight, 3) for name, weight in ranker.weights.items()},
         {slot: round(slope * weight, 2) for slot, weight in ranker.words.items()},
+        round(ceiling, 3),
     )
 
 

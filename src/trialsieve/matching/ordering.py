@@ -1,14 +1,20 @@
 """Rules of order that hold whatever the ranker has learned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from trialsieve.matching.results import Problem
 from trialsieve.search.collection import Mask
 from trialsieve.search.segment import Rows
 from trialsieve.search.terms import Floats
 
 NO_PROBLEM = -1
+RELATED_SCORE = 0.02
 
 _ABOUT = 0.55
+_FITTING_SCORE = 0.12
+_LEADING = 0.3
 
 
 def main_problems(likeness: Floats) -> Rows:
@@ -16,6 +22,14 @@ def main_problems(likeness: Floats) -> Rows:
     about = np.vstack([likeness >= _ABOUT, np.ones(likeness.shape[1], bool)])
     first = about.argmax(0)
     return np.where(first == len(likeness), NO_PROBLEM, first)
+
+
+def related_trials(scores: Floats, about: Rows, problems: Sequence[Problem]) -> tuple[bool, Mask]:
+    """Whether any trial fits a leading problem, and which trials are worth showing."""
+    leading = [at for at, p in enumerate(problems) if p.weight >= _LEADING * problems[0].weight]
+    fits = np.isin(about, leading) | (about == NO_PROBLEM) & (scores >= _FITTING_SCORE)
+    has_fit = bool(problems and fits.any())
+    return has_fit, (about != NO_PROBLEM) | has_fit & (scores >= RELATED_SCORE)
 
 
 def ruled_out_last(scores: Floats, problems: Rows, ruled_out: Mask) -> Floats:

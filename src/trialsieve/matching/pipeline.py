@@ -14,7 +14,7 @@ from trialsieve.index.reader import TrialStore
 from trialsieve.matching import features
 from trialsieve.matching.description import Description, describe
 from trialsieve.matching.filters import Filters, apply_filters
-from trialsieve.matching.ordering import NO_PROBLEM, main_problems, ruled_out_last
+from trialsieve.matching.ordering import NO_PROBLEM, main_problems, related_trials, ruled_out_last
 from trialsieve.matching.problems import find_problems, joined, named_problem
 from trialsieve.matching.queries import Queries, build_queries
 from trialsieve.matching.ranker import ranker_for
@@ -26,7 +26,6 @@ from trialsieve.patients.model import Patient
 from trialsieve.search.segment import Rows
 
 _UNSCREENED = Screening(Verdict.NEEDS_INFORMATION)
-RELATED_SCORE = 0.02
 
 
 class Screened(NamedTuple):
@@ -65,7 +64,7 @@ def match(
         scores = 1 / (1 + np.exp(-found_scores[np.argsort(found)]))
     else:
         scores = (settings.ranker or ranker_for(store.folder)).chances(screened.features)
-    related = (screened.problems != NO_PROBLEM) | (scores >= RELATED_SCORE)
+    has_fit, related = related_trials(scores, screened.problems, problems)
     scores = ruled_out_last(scores, screened.problems, screened.features["ruled_out"] > 0)
     ids = trials.ids[screened.numbers]
     order = np.lexsort((ids, -scores))
@@ -97,7 +96,7 @@ def match(
         removed,
         candidates,
         store.registry_date,
-        has_fit=bool(related.any()),
+        has_fit,
     )
 
 
@@ -118,13 +117,8 @@ def screen(
     candidates = features.Candidates(store.collection, numbers, off)
     likeness = candidates.likeness(queries.problems, queries.markers)
     screenings = [screener.screen(store.rules(number)) for number in numbers.tolist()]
-    seen = (
-        features.topic_features(candidates, queries, likeness)
-        | features.audience_features(candidates, patient)
-        | features.screening_features(
-            [_UNSCREENED] * len(numbers) if Stage.SCREENING in off else screenings
-        )
-    )
+    counted = [_UNSCREENED] * len(numbers) if Stage.SCREENING in off else screenings
+    seen = features.pair_features(candidates, patient, queries, likeness, counted)
     verdicts = [screening.verdict for screening in screenings]
     return Screened(numbers, verdicts, seen, main_problems(likeness.overall))
 

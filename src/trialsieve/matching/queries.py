@@ -1,12 +1,13 @@
 """One short query for each problem, marker and treatment, and one for the record as a whole."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from trialsieve.clinical.markers import gene_row
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.index import keys
 from trialsieve.index.encoding import encoder, name_terms
@@ -19,6 +20,7 @@ from trialsieve.search.terms import Floats, Terms, in_field, sum_by_term, terms_
 
 _NUMBER = re.compile(r"\b\d+\b")
 _DENIAL = 3
+_RARE = 0.35
 _RECORD_STEMS = 60
 _LEAST_CLOSENESS = 0.15
 
@@ -57,6 +59,8 @@ class Queries(NamedTuple):
     criteria: Query
     """What the record speaks of at all, even to deny it, against what the criteria do."""
     markers: Query
+    altered_genes: Query
+    """By key and by name, since a summary may name a gene that the criteria do not."""
     treatments: Query
 
 
@@ -80,6 +84,8 @@ def build_queries(
     had = keys.with_ancestors(had)
 
     genes = {result.marker.gene for result in patient.markers if result.marker.state == "positive"}
+    genes |= {family for gene in genes for family in gene_row(gene).family}
+    altered = [gene for gene in genes if gene_row(gene).kind == "gene"]
     treatments = sorted({finding.concept for finding in description.treatments})
     treatment_keys = keys.target_keys(treatments)
     return Queries(
@@ -90,6 +96,9 @@ def build_queries(
         conditions=Query(keys.share_keys(had), keys.floats(had)),
         criteria=_addressed(patient, stems),
         markers=_evenly(keys.marker_keys(sorted(genes))),
+        altered_genes=_evenly(
+            np.union1d(keys.marker_keys(altered), terms_of_text(" ".join(_names_of(altered))))
+        ),
         treatments=Query(treatment_keys, encoder().rarity(treatment_keys)),
     )
 
@@ -139,6 +148,12 @@ def _addressed(patient: Patient, stems: Terms) -> Query:
         encoder().rarity(every).sum() + 5
     )
     return Query(in_field(every, keys.CRITERIA), weights.astype(np.float32))
+
+
+def _names_of(genes: Iterable[str]) -> Iterator[str]:
+    """Those that are one word, and no ordinary one as MET and KIT are."""
+    names = (name for gene in genes for name in (gene, *gene_row(gene).names) if name.isalnum())
+    return (name for name in names if encoder().rarity(terms_of_text(name)).max(initial=0) > _RARE)
 
 
 def _evenly(terms: Terms) -> Query:

@@ -29,14 +29,19 @@ class Ranker(msgspec.Struct, frozen=True, dict=True):
     bias: float
     weights: dict[str, float]
     words: dict[Annotated[int, msgspec.Meta(gt=0, lt=WORD_SLOTS)], float] = {}
+    ceiling: float = 1.0
+    """Even the best-looking trials often turn out to exclude the patient."""
 
     def chances(self, features: Mapping[str, Array]) -> Floats:
+        chances: Floats = (self.ceiling / (1 + np.exp(-self.log_odds(features)))).astype(np.float32)
+        return chances
+
+    def log_odds(self, features: Mapping[str, Array]) -> Array:
         words = features[WORDS]
-        odds = self.bias + self.word_weights[words].sum(1) * word_scales(words)
+        odds: Array = self.bias + self.word_weights[words].sum(1) * word_scales(words)
         for name in sorted(features.keys() & self.weights.keys()):
             odds += self.weights[name] * features[name].astype(np.float64)
-        chances: Floats = (1 / (1 + np.exp(-odds))).astype(np.float32)
-        return chances
+        return odds
 
     @cached_property
     def word_weights(self) -> Array:

@@ -61,7 +61,11 @@ def _sparse_queries(queries: Queries, off: frozenset[Stage]) -> list[Query]:
         chosen.append(queries.words.scaled(_RECORD_WORDS))
         chosen += [q.words.scaled(_PROBLEM_WORDS * q.problem.weight) for q in queries.problems]
     if Stage.CONCEPTS not in off:
-        chosen += [queries.markers.scaled(_MARKER), queries.treatments.scaled(_TREATMENT)]
+        chosen += [
+            queries.markers.scaled(_MARKER),
+            queries.altered_genes.scaled(_MARKER),
+            queries.treatments.scaled(_TREATMENT),
+        ]
         chosen.append(queries.conditions.scaled(_ANY_CONDITION))
         for query in queries.problems:
             chosen.append(query.narrower.scaled(_PROBLEM_CONCEPT * query.problem.weight))
