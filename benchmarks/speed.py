@@ -84,9 +84,7 @@ def time_matching(notes: list[str]) -> None:
 def time_peer(notes: list[str]) -> None:
     start = time.perf_counter()
     peer = Peer(list(read_trials(registry("full"))))
-    print(
-        f"bm25s, read and index: {len(peer) / (time.perf_counter() - start):.0f} trials/s"
-    )
+    print(f"bm25s, read and index: {len(peer) / (time.perf_counter() - start):.0f} trials/s")
     show("bm25s query", (seconds(partial(peer.search, note)) for note in notes))
 
 

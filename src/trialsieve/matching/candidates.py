@@ -107,7 +107,20 @@ def find_candidates(patient: Patient, description: Description) -> list[Candidat
                 familiarity=model.familiarity[number],
             )
         candidates.append(Candidate(concept, vocabulary().name(concept), number, findings, signs))
+    if any(map(_is_diagnosed, description.conditions)):
+        return candidates
     return candidates + _inferred(patient, description, fit, candidates)
+
+
+def _is_diagnosed(finding: Finding) -> bool:
+    """A problem list holds many unrelated diseases, from which nothing sensible can be inferred."""
+    fact = finding.fact
+    return (
+        isinstance(fact, Condition)
+        and fact.section is Section.PROBLEMS
+        and fact.kind is Kind.CONDITION
+        and fact.activity is Activity.ACTIVE
+    )
 
 
 def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -> Signs:

@@ -132,7 +132,12 @@ def pair_features(
 
 def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness) -> Features:
     weights = np.array([query.problem.weight for query in queries.problems], np.float32)
-    relative = weights / weights.max(initial=1e-6)
+    # Several guesses at one illness share its weight, and together outweigh an unrelated disease.
+    vectors = np.array([query.vector for query in queries.problems]).reshape(
+        -1, len(queries.vector)
+    )
+    backed = (vectors @ vectors.T).clip(0) @ weights
+    relative = backed / backed.max(initial=1e-6)
     heading = candidates.products(Stage.LEXICAL, queries.heading)[0].sum(0)
     demand = candidates.column("demand")
     conditions, markers, genes = candidates.products(
@@ -141,7 +146,7 @@ def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness
     return {
         "record_meaning": candidates.cosines(queries.vector),
         "problem_meaning": weights @ likeness.meaning,
-        "best_problem": (np.sqrt(relative)[:, None] * likeness.overall).max(0, initial=0),
+        "best_problem": (relative[:, None] * likeness.overall).max(0, initial=0),
         "heading_covered": heading_covered(heading, demand),
         "heading_unmet": np.log1p(4 * np.maximum(demand - heading, 0)),
         "conditions_covered": conditions.sum(0),

@@ -23,6 +23,7 @@ WEIGHTS_FILE = Path(__file__).parent / "data" / "problem_weights.json"
 
 _MOST_PROBLEMS = 6
 _LEAST_WEIGHT = 0.06
+_LEAST_GUESS = 0.25
 _KEPT_BY_SUBTYPE = 0.45
 _QUOTES = 2
 
@@ -42,10 +43,12 @@ def find_problems(
         return []
     odds = np.exp(np.array([c.signs for c in candidates]) @ np.array(weights or shipped_weights()))
     shares = _stated_first(candidates, odds / odds.sum())
+    best_stated = max((s for s, c in zip(shares, candidates, strict=True) if c.stated), default=0)
+    least = [0 if c.stated else _LEAST_GUESS * best_stated for c in candidates]
     chosen = [
         (candidates[place], round(float(shares[place]), 3))
         for place in np.argsort(-shares, kind="stable")[:_MOST_PROBLEMS]
-        if shares[place] >= _LEAST_WEIGHT * shares.max()
+        if shares[place] >= max(_LEAST_WEIGHT * shares.max(), least[place])
     ]
     inferred = [c.number for c, _ in chosen if not c.stated and c.number is not None]
     findings = iter(diagnosis_model().findings(patient, inferred))
