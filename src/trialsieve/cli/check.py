@@ -73,7 +73,7 @@ def check(
             (reading,), read[patient.id] = reader.check(patient, [found])
         checks.append((patient, reading.assessment if reader else screening.check(patient, found)))
     if checks:
-        with output_to(output) as stream:
+        with output_to(output, [patient_file, Path(trial_name)]) as stream:
             if chosen is Format.JSON:
                 write_checks_json(found, checks, stream, read)
             else:
@@ -93,7 +93,7 @@ def trial(
     from trialsieve.reports.outline import print_trial, write_trial_json
 
     found = find_trial(trial_name, index)
-    with output_to(output) as stream:
+    with output_to(output, [Path(trial_name)]) as stream:
         if chosen is Format.JSON:
             write_trial_json(found, stream)
         else:

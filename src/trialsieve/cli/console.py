@@ -1,8 +1,11 @@
 """Results go to standard output; progress and errors go to standard error."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -45,14 +48,43 @@ def console(stream: TextIO | None = None) -> "Console":
 
 
 @contextmanager
-def output_to(path: Path | None) -> Iterator[TextIO]:
-    """Standard output, or a file that only its owner can read."""
-    if path is None:
+def output_to(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
+    """Standard output, or a file that only its owner can read.
+
+    An earlier file gives way only to a finished result that is not empty, and an input never does.
+    """
+    if output is None:
         yield sys.stdout
         return
-    path.touch(mode=0o600)
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
+    if not (file := plain_file(output)):
+        with output.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+        return
+    if file.exists() and any(path.exists() and file.samefile(path) for path in inputs):
+        raise InputError(str(output), "is an input: choose another --output")
+    prefix = f".{file.name}.partial-"
+    try:
+        descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=prefix)
+    except OSError as fault:
+        raise InputError(str(output), f"cannot be written: {fault.strerror}") from None
+    partial = Path(name)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(descriptor)
+        if partial.stat().st_size:
+            partial.replace(file)
+        for left_by_a_kill in file.parent.glob(f"{escape(prefix)}*"):
+            left_by_a_kill.unlink(missing_ok=True)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def plain_file(output: Path) -> Path | None:
+    """None for a pipe or a device, which can only be written to in place."""
+    is_special = output.is_relative_to("/dev") and not output.is_relative_to("/dev/shm")
+    return None if is_special or (output.exists() and not output.is_file()) else output.resolve()
 
 
 @contextmanager

@@ -89,7 +89,7 @@ def evaluate_run(
             for run, qrels in zip(files[::2], files[1::2], strict=True)
         ]
     )
-    with output_to(output) as stream:
+    with output_to(output, files) as stream:
         if format is Format.JSON:
             stream.write(as_json(result))
         elif format is Format.CSV:
@@ -133,7 +133,7 @@ def compare_runs(
 
     base, *others = map(read_run, [baseline, *runs])
     result = compare(base, others, read_judgments(qrels), convention, level, measure or ())
-    with output_to(output) as stream:
+    with output_to(output, [baseline, *runs, qrels]) as stream:
         if format is Format.JSON:
             stream.write(as_json(result))
         elif format is Format.CSV:
@@ -159,7 +159,7 @@ def _check(files: list[Path], corpus: Path | None, format: Format, output: Path 
     judgments = read_judgments(qrels[0]) if qrels else None
     faults = check_submission(run, judgments, _corpus_ids(corpus) if corpus else None)
     valid = all(fault.warning for fault in faults)
-    with output_to(output) as stream:
+    with output_to(output, files) as stream:
         if format is Format.JSON:
             stream.write(as_json({"valid": valid, "faults": faults}))
         elif format is Format.CSV:

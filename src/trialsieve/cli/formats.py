@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from trialsieve.cli.batch import replacing
-from trialsieve.cli.console import console, tell
+from trialsieve.cli.console import console, output_to, tell
 from trialsieve.common.errors import TrialsieveError
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def refuse_binary_on_terminal(format: Format | CohortFormat, output: Path | None
 
 def write_reports(reports: Iterable["MatchReport"], format: Format, output: Path | None) -> None:
     refuse_binary_on_terminal(format, output)
-    with replacing(output) as stream:
+    with output_to(output) as stream:
         write_matches(reports, format, stream)
 
 

@@ -101,7 +101,7 @@ def search(
     searches = (library.search(patient, depth, question, techniques) for patient in patients)
     if first := next(searches, None):  # An earlier result is worth more than an empty one.
         results = chain([first], searches)
-        with output_to(output) as stream:
+        with output_to(output, files) as stream:
             if format is ArticleFormat.JSON:
                 write_json(map(article_report, results), stream)
             elif format is ArticleFormat.TABLE:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,10 +66,12 @@ def patient(
     patients = with_warnings(
         read_patients(files, as_of=as_of, on_error=errors, field=field, one_patient=one_patient)
     )
-    with output_to(output) as stream:
-        if format is PatientFormat.JSON:
-            write_patients_json(patients, stream)
-        else:
-            for found in patients:
-                print_patient(console(stream), found, list_unused=unused)
+    if first := next(patients, None):  # An earlier result is worth more than an empty one.
+        patients = chain([first], patients)
+        with output_to(output, files) as stream:
+            if format is PatientFormat.JSON:
+                write_patients_json(patients, stream)
+            else:
+                for found in patients:
+                    print_patient(console(stream), found, list_unused=unused)
     errors.exit_if_any()

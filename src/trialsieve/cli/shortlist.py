@@ -70,7 +70,7 @@ def replay(
         Policy(depth=baseline, floor=floor, cap=cap),
         [name for name in sweep.ADAPTIVE if name in (policies or ())] or sweep.ADAPTIVE,
     )
-    with output_to(output) as stream:
+    with output_to(output, [run, qrels]) as stream:
         if format is Format.JSON:
             stream.write(as_json(result))
         else:
