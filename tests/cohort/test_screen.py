@@ -150,3 +150,18 @@ def test_markup_and_formulas_stay_text(run, tmp_path):
     assert book.sheetnames == ["Patients", "Attrition", "Criteria"]
     assert book["Attrition"]["A2"].value == "=T()"
     assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
+
+
+def test_a_file_of_patients_given_as_trials_is_not_quoted(cli, ward, tmp_path):
+    (tmp_path / "people.csv").write_text("Ada Quill,asthma\n")
+    (tmp_path / "gout.txt").write_text("Inclusion criteria:\n- Gout")
+    index = ("--index", tmp_path / "index")
+    cli("index", tmp_path / "gout.txt", *index)
+    for command in (
+        ("screen", tmp_path / "people.csv", ward),
+        ("match", ward, "--portfolio", tmp_path / "people.csv"),
+    ):
+        result = cli(*command, *index)
+        assert result.returncode == 1
+        assert "lists no trial that is in the index" in result.stderr
+        assert "Quill" not in result.stderr

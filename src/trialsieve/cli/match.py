@@ -12,7 +12,7 @@ from trialsieve.cli.formats import ChosenFormat, Format, refuse_binary_on_termin
 from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
 from trialsieve.cli.patient import CaseField, OnePatient, TopicField
 from trialsieve.cli.reader import DEFAULT_POLICY, with_policy, with_reader
-from trialsieve.common.errors import TrialsieveError
+from trialsieve.common.errors import InputError, TrialsieveError
 from trialsieve.common.paths import index_folder
 from trialsieve.matching.shortlist import Policy
 
@@ -74,6 +74,8 @@ def match(
     )
     trials, errors, day = Index.open(index), ErrorTally(), as_of or date.today()
     if filters.ids and (missing := missing_from_index(trials.store.collection, filters.ids)):
+        if len(missing) == len(filters.ids):  # It may be a patient's file, so nothing is quoted.
+            raise InputError(str(portfolio), "lists no trial that is in the index")
         tell(f"warning: the index lacks these trials of the portfolio: {', '.join(missing)}")
     state = IndexState.of(index_folder(index))
     options = any_status, filters, tuple(problem or ()), reader, policy
