@@ -230,3 +230,22 @@ def test_a_file_edited_by_hand_is_read_and_an_unclear_date_is_reported(load):
         ["2026-12-20"],
     )
     assert "day or month first" in patient.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        {"text": "Entered in Error"},
+        {"coding": [{"system": "http://snomed.info/sct", "code": "1234567"}, {"code": "refuted"}]},
+    ],
+)
+def test_a_void_status_counts_however_it_is_written(load, status):
+    [patient] = load({"a.json": bundle(person(), condition("Gout", verificationStatus=status))})
+    assert not patient.conditions
+
+
+@pytest.mark.parametrize(("display", "is_used"), [("Ms Ada Quill", True), ("Tom Quill", False)])
+def test_a_subject_that_is_only_a_name_must_be_the_patients(load, display, is_used):
+    named = person(name=[{"family": "Quill", "given": ["Ada"]}])
+    [patient] = load({"a.json": bundle(named, ASTHMA | {"subject": {"display": display}})})
+    assert (has(patient, "asthma"), not patient.warnings) == (is_used, is_used)

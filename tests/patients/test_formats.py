@@ -285,3 +285,48 @@ def test_every_sample_is_read(shared_data):
         assert len({patient.id for patient in patients}) == len(patients) >= 5
         assert all(patient.sex for patient in patients)
         assert sum(bool(patient.conditions) for patient in patients) >= 0.75 * len(patients)
+
+
+def _same_day_fhir(results):
+    code = coded("http://loinc.org", "2160-0")
+    observations = (
+        resource(
+            "Observation",
+            code=code,
+            effectiveDateTime=f"2026-12-01T{hour}:00:00Z",
+            valueQuantity={"value": value, "unit": "mg/dL"},
+        )
+        for hour, value in results
+    )
+    return {"a.json": bundle(person(), *observations)}
+
+
+def _same_day_omop(results):
+    header = "person_id,measurement_datetime,measurement_source_value,value_as_number\n"
+    rows = "".join(f"1,2026-12-01 {hour}:00:00,2160-0,{value}\n" for hour, value in results)
+    return {"person.csv": "person_id,year_of_birth\n1,1968", "measurement.csv": header + rows}
+
+
+def _same_day_ccda(results):
+    entries = "".join(
+        '<entry><observation moodCode="EVN"><templateId root="2.16.840.1.113883.10.20.22.4.2"/>'
+        f'<code displayName="Creatinine"/><effectiveTime value="20261201{hour}00"/>'
+        f'<value value="{value}" unit="mg/dL"/></observation></entry>'
+        for hour, value in results
+    )
+    return {
+        "a.xml": '<ClinicalDocument xmlns="urn:hl7-org:v3"><recordTarget><patientRole/>'
+        f"</recordTarget><section>{entries}</section></ClinicalDocument>"
+    }
+
+
+@pytest.mark.parametrize("files", [_same_day_fhir, _same_day_omop, _same_day_ccda])
+@pytest.mark.parametrize("step", [1, -1])
+def test_of_two_results_on_one_day_the_later_counts(load, files, step):
+    [patient] = load(files([("06", 4.0), ("18", 1.1)][::step]))
+    assert patient.latest("creatinine").amount.low == 1.1
+
+
+def test_a_null_date_of_death_is_no_death(load):
+    [patient] = load({"person.csv": "person_id,year_of_birth,death_datetime\n1,1968,NULL"})
+    assert not patient.deceased

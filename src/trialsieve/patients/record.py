@@ -61,6 +61,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     unit: str = ""
     low: float | None = None
     high: float | None = None
+    minute: int = 0
+    """Of the day, which tells the later of two results with one date."""
 
     @property
     def is_prose(self) -> bool:

@@ -52,7 +52,7 @@ def json_entries(text: str, name: str) -> list[tuple[str, str]]:
 
 
 def yaml_entries(text: str, name: str) -> Iterator[Entry]:
-    from trialsieve.trials.plain_yaml import load_documents
+    from trialsieve.common.plain_yaml import load_documents
 
     entries = [entry for document in load_documents(text, name) for entry in _listed(document)]
     return _numbered([_as_fields(entry) for entry in entries] or [{}], name)

@@ -19,6 +19,7 @@ PAUSE_EVERY = 100_000
 """Rows between two checks of that budget."""
 
 _ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?:T.*)?")
+_CLOCK = re.compile(r"(?i)[T ](\d\d?):(\d\d)(?:[:.\d]{0,13} ?([ap])m)?")
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 _KIND_ORDER = [
     EntryKind.CONDITION, EntryKind.OBSERVATION, EntryKind.DRUG, EntryKind.PROCEDURE,
@@ -70,7 +71,7 @@ class RecordBuilder:
         self._entries, self._skipped, self.size = [], Counter(), 0
 
     def build(self) -> Record:
-        """Active problems lead, and within a kind the newest entry comes first."""
+        """Active problems lead, and within a kind the newest day comes first."""
         entries = sorted(map(_decode_entry, dict.fromkeys(self._entries)), key=_rank)
         return Record(
             id=self.id,
@@ -128,6 +129,14 @@ def day_of(text: str) -> Interval | None:
     return Interval.on(parse_date(text))
 
 
+def minute_of(timestamp: str) -> int:
+    """Minutes since midnight; 0 for a bare date."""
+    if not (clock := _CLOCK.search(timestamp)):
+        return 0
+    hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP") if clock[3] else int(clock[1])
+    return 60 * hour + int(clock[2])
+
+
 def camel_case(key: str) -> str:
     """Protocol Buffers' JSON allows either spelling of a field's name."""
     return re.sub("_(.)", lambda letter: letter[1].upper(), key) if key[:1] != "_" else key
@@ -144,7 +153,7 @@ def pruned_fields(value: object) -> object:
     return value
 
 
-def _rank(entry: Entry) -> tuple[int, bool, int]:
+def _rank(entry: Entry) -> tuple[int, bool, int, int]:
     is_over = entry.state not in (State.ACTIVE, State.UNSTATED) or entry.ended is not None
     day = entry.began or entry.recorded
     newest_first = -day.latest.toordinal() if day else 0
@@ -152,6 +161,7 @@ def _rank(entry: Entry) -> tuple[int, bool, int]:
         _KIND_ORDER.index(entry.kind),
         is_over and entry.kind is not EntryKind.OBSERVATION,
         newest_first,
+        entry.minute,  # Of two lines with one date, the second counts as the later.
     )
 
 

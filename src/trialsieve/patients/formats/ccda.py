@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
 from trialsieve.common.xml import Element
-from trialsieve.patients.formats.builder import RecordBuilder, daily_dose
+from trialsieve.patients.formats.builder import RecordBuilder, daily_dose, minute_of
 from trialsieve.patients.formats.documents import markup_text
 from trialsieve.patients.model import Address
 from trialsieve.patients.record import Code, Entry, EntryKind, Record, State
@@ -58,6 +58,11 @@ def _get(element: Element, path: str, attribute: str) -> str:
 
 def _day(element: Element, path: str) -> Interval | None:
     return Interval.parse(_get(element, path, "value")[:8])
+
+
+def _minute(act: Element) -> int:
+    stamp = _get(act, "effectiveTime", "value") or _get(act, "effectiveTime/low", "value")
+    return minute_of(f"T{stamp[8:10]}:{stamp[10:12]}")
 
 
 def _number(element: Element, path: str) -> float | None:
@@ -174,6 +179,7 @@ class _Reader:
             recorded=self.written,
             began=_day(act, "effectiveTime") or _day(act, "effectiveTime/low"),
             ended=_day(act, "effectiveTime/high"),
+            minute=_minute(act),
         )
 
     def _label(self, act: Element, path: str) -> str:
@@ -243,7 +249,9 @@ class _Reader:
             and (group := next(act.iterancestors("{*}organizer"), None)) is not None
         ):
             entry = replace(
-                entry, began=_day(group, "effectiveTime") or _day(group, "effectiveTime/low")
+                entry,
+                began=_day(group, "effectiveTime") or _day(group, "effectiveTime/low"),
+                minute=_minute(group),
             )
         if (value := _number(act, "value")) is not None:
             normal = "referenceRange/observationRange/value"

@@ -216,6 +216,8 @@ def _read_object(
     id = f"{source.path.stem}-{place.split()[-1]}" if place else source.path.stem
     try:  # Unlike msgspec, this takes the NaN that data frames write for an empty cell.
         fields = json.loads(item if isinstance(item, str) else bytes(item))
+        # Text that was cut in the middle of an emoji could not be written out again.
+        fields = json.loads(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
     except ValueError:
         raise InputError(name, "is not valid JSON") from None
     if not isinstance(fields, dict):
@@ -236,21 +238,9 @@ def _read_object(
 
 
 def _read_yaml(source: Source, on_error: OnError) -> Iterator[Record]:
-    import yaml
+    from trialsieve.common.plain_yaml import load_documents
 
-    text = _text(source)
-    try:
-        # Aliases can expand without bound. BaseLoader keeps dates and "no" as they are written.
-        if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
-            raise InputError(
-                source.name, "uses YAML aliases, which are not read; write the values out"
-            )
-        documents = [document for document in yaml.load_all(text, yaml.BaseLoader) if document]
-    except yaml.YAMLError as fault:
-        mark = getattr(fault, "problem_mark", None)
-        raise InputError(
-            source.name, "is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
-        ) from None
+    documents = load_documents(_text(source), source.name)
     items = [
         item
         for document in documents

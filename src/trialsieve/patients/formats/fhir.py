@@ -3,6 +3,7 @@
 A reference is resolved only within its own bundle, file or export, and only to one patient.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
@@ -121,6 +122,10 @@ def _decode(found: Found, type: type[Decoded]) -> Decoded:
         ) from None
 
 
+def _name_parts(name: str) -> set[str]:
+    return set(re.findall(r"\w\w+", name.lower())) - {"mr", "mrs", "ms", "miss", "dr", "patient"}
+
+
 class _Scope:
     """Resources that may refer to each other. They are scanned for patients, then for the rest."""
 
@@ -180,7 +185,11 @@ class _Scope:
 
     def _owner(self, subject: Reference | None, url: str) -> int | None:
         if subject is None or not (subject.reference or subject.identifier):
-            return 0 if len(self.builders) == 1 else None
+            if len(self.builders) != 1:
+                return None
+            named = _name_parts(subject.display if subject else "")
+            own = _name_parts(" ".join(self.builders[0].identifiers))
+            return 0 if named <= own else None
         if subject.identifier and not subject.reference:
             return self._patients.get(f"{subject.identifier.system}|{subject.identifier.value}")
         target = subject.reference.strip().partition("/_history/")[0]

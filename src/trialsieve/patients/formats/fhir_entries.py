@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
-from trialsieve.patients.formats.builder import RecordBuilder, daily_dose, day_of
+from trialsieve.patients.formats.builder import RecordBuilder, daily_dose, day_of, minute_of
 from trialsieve.patients.formats.documents import read_document
 from trialsieve.patients.formats.fhir_types import (
     KINDS,
@@ -32,12 +32,14 @@ Item = TypeVar("Item")
 FindDrug = Callable[[str], Resource | None]
 
 _VOID = frozenset(
-    ["entered-in-error", "cancelled", "revoked", "not-done", "superseded", "registered"]
+    ["entered-in-error", "cancelled", "revoked", "not-done", "superseded", "registered", "refuted"]
 )
 _CLINICAL_STATES = {
     "active": State.ACTIVE, "recurrence": State.ACTIVE, "relapse": State.ACTIVE,
     "remission": State.REMISSION, "resolved": State.RESOLVED, "inactive": State.RESOLVED,
 }  # fmt: skip
+_UNCONFIRMED = frozenset(["unconfirmed", "provisional", "differential"])
+_STATUSES = _VOID.union(_UNCONFIRMED, _CLINICAL_STATES)
 _TREATMENT_STATES = {
     "active": State.ACTIVE, "in-progress": State.ACTIVE, "completed": State.ENDED,
     "stopped": State.ENDED, "on-hold": State.ENDED, "intended": State.PLANNED,
@@ -89,8 +91,8 @@ def add_resource(
     builder: RecordBuilder, type: str, resource: Resource, source: str, find_drug: FindDrug
 ) -> None:
     verification = _status(resource.verification_status)
-    statuses = (resource.status.strip().lower(), resource.doc_status.lower(), verification)
-    void = next((status for status in statuses if status in _VOID or status == "refuted"), None)
+    statuses = (_status(resource.status), _status(resource.doc_status), verification)
+    void = next((status for status in statuses if status in _VOID), None)
     if void or resource.do_not_perform:
         builder.skip(type, f"marked {void or 'do not perform'}", source)
         return
@@ -121,9 +123,11 @@ def listed(value: list[Item] | Item) -> list[Item]:
 
 
 def _status(status: Concept | str | None) -> str:
-    if isinstance(status, Concept):
-        return (str(status.coding[0].code) if status.coding else status.text).lower()
-    return (status or "").lower()
+    """FHIR's own word for it, which may stand after another system's code, or only in the text."""
+    if not isinstance(status, Concept):
+        return "-".join(status.lower().replace("_", " ").split()) if status else ""
+    words = [*(_status(str(coding.code)) for coding in status.coding), _status(status.label)]
+    return next((word for word in words if word in _STATUSES), words[0])
 
 
 def _extension(extensions: list[Extension], name: str) -> Extension | None:
@@ -170,7 +174,8 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
         or resource.issued
     )
     ended = day_of(abated if resource.onset_period else abated or period.end)
-    return replace(entry, began=began, ended=ended, recorded=day_of(recorded))
+    minute = minute_of(instant or period.start or recorded)
+    return replace(entry, began=began, ended=ended, recorded=day_of(recorded), minute=minute)
 
 
 def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
@@ -178,7 +183,7 @@ def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
     state = _CLINICAL_STATES.get(
         status, State.RESOLVED if resource.abatement_string else State.UNSTATED
     )
-    if verification in ("unconfirmed", "provisional", "differential"):
+    if verification in _UNCONFIRMED:
         state = State.SUSPECTED
     histology = _extension(resource.extension, "histology-morphology-behavior")
     stages = [_words(stage.summary) for stage in listed(resource.stage)]
@@ -194,7 +199,7 @@ def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
 
 
 def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug) -> Entry:
-    state = _TREATMENT_STATES.get(resource.status.lower(), State.UNSTATED)
+    state = _TREATMENT_STATES.get(_status(resource.status), State.UNSTATED)
     is_request = type == "ServiceRequest" or resource.intent in ("plan", "proposal")
     if is_request and state is not State.ENDED:
         state = State.PLANNED

@@ -11,7 +11,7 @@ from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
 from trialsieve.common.tables import TABLE_SUFFIXES, Row, Table, column_key, read_table
-from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
+from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather, minute_of
 from trialsieve.patients.formats.parquet import read_parquet
 from trialsieve.patients.model import Address
 from trialsieve.patients.record import Code, Entry, EntryKind, Record, State
@@ -167,7 +167,7 @@ class _Database:
             if not (year and month and day):
                 builder.born = _day(row, "birth_datetime") or builder.born
             builder.address = places.get(_id(row, "location_id"))
-            builder.deceased = bool(row["death_datetime"])
+            builder.deceased = bool(_day(row, "death_datetime"))
         if not self.builders:
             raise InputError(self.name, "has nobody in its person table")
         for id in repeated:
@@ -234,7 +234,8 @@ class _Database:
             label, row.place, events.kind, codes, began=began, ended=_day(row, events.end)
         )
         if events.kind is EntryKind.OBSERVATION:
-            return self._result(row, entry)
+            minute = minute_of(row[f"{events.start}time"] or f" {row['measurement_time']}")
+            return self._result(row, replace(entry, minute=minute))
         if events.kind is EntryKind.CONDITION:
             status = _id(row, "condition_status_concept_id")
             return replace(entry, state=_CONDITION_STATES.get(status, State.UNSTATED))

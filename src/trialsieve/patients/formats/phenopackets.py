@@ -13,6 +13,7 @@ from trialsieve.patients.formats.builder import (
     camel_case,
     daily_dose,
     day_of,
+    minute_of,
     pruned_fields,
 )
 from trialsieve.patients.formats.phenopacket_types import (
@@ -137,7 +138,13 @@ class _Reader:
         source = f"{self.source}{'.' if '#' in self.source else '#'}{place}"
         codes = (Code(system, code),) if code else ()
         return Entry(
-            term.label, source, kind, codes, began=self._day(began), ended=self._day(ended)
+            term.label,
+            source,
+            kind,
+            codes,
+            began=self._day(began),
+            ended=self._day(ended),
+            minute=minute_of(began.timestamp) if began else 0,
         )
 
     def _day(self, time: Time | None) -> Interval | None:

@@ -61,7 +61,7 @@ def _value(node: yaml.Node, name: str) -> object:
         if key in mapping:
             raise InputError(
                 f"{name}, line {key_node.start_mark.line + 1}",
-                "repeats a field; put a line of --- between protocols",
+                "repeats a field; put a line of --- between records",
             )
         mapping[key] = _value(item, name)
     return mapping
