@@ -76,6 +76,7 @@ def test_when_no_trial_is_about_the_problem_it_says_so_and_does_not_pad(demo_ind
 def test_the_whole_ranking_has_every_trial(demo_index):
     patient = read("34-year-old woman with alopecia areata.")
     assert len(demo_index.match(patient, 100, True, whole_ranking=True)) == len(demo_index)
+    assert len(demo_index.match(patient, 1000, True)) == len(demo_index)
 
 
 @pytest.mark.parametrize(

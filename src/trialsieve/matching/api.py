@@ -12,6 +12,7 @@ from trialsieve.matching.settings import Settings
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
 
+_DEEP = 500
 _NO_FILTERS = Filters()
 _DEFAULT_SETTINGS = Settings()
 
@@ -55,8 +56,10 @@ class Index:
         """The best `top` trials, ruled-out ones included.
 
         Names in `problems` replace the problems found in the record; a `Problem` joins them.
-        Trials that are unrelated to the patient are left out, unless `whole_ranking` is set.
+        A list is not padded with unrelated trials. With `whole_ranking`, or a `top` of 500 or
+        more, nothing is left out: deep in a ranking, a weak match is still better than none.
         """
+        whole_ranking = whole_ranking or top >= _DEEP
         return match(
             self.store, patient, top, any_status, filters, problems, whole_ranking, settings
         )
