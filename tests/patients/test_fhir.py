@@ -249,3 +249,25 @@ def test_a_subject_that_is_only_a_name_must_be_the_patients(load, display, is_us
     named = person(name=[{"family": "Quill", "given": ["Ada"]}])
     [patient] = load({"a.json": bundle(named, ASTHMA | {"subject": {"display": display}})})
     assert (has(patient, "asthma"), not patient.warnings) == (is_used, is_used)
+
+
+@pytest.mark.parametrize(
+    ("focus", "is_used"), [("Patient/fetus", False), ("Patient/a", True), ("Condition/c", True)]
+)
+def test_an_observation_of_someone_else_is_not_the_patients(load, focus, is_used):
+    pulse = observation("8867-4", valueQuantity={"value": 150}, focus=[{"reference": focus}])
+    [patient] = load({"a.json": bundle(person(), pulse)})
+    assert bool(patient.measurements) == is_used
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"abatementAge": {"value": 40, "code": "a"}, "onsetAge": {"value": 1e308}},
+        {"abatementRange": {"low": {"value": 40}}},
+        {"abatementBoolean": True},
+    ],
+)
+def test_a_condition_that_abated_is_over(load, fields):
+    [patient] = load({"a.json": bundle(person(), condition("Hepatitis C", **fields))})
+    assert patient.text.endswith("Hepatitis C (resolved)")

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from datetime import date
 
 import docx
 import duckdb
@@ -10,7 +11,7 @@ import yaml
 from openpyxl import Workbook
 
 from tests.patients.helpers import TODAY, about, bundle, coded, has, person, resource
-from trialsieve import Trial, check, read_patients
+from trialsieve import Patient, Trial, check, read_patients
 from trialsieve.common.files import Source
 from trialsieve.patients.reading import records_in
 
@@ -330,3 +331,14 @@ def test_of_two_results_on_one_day_the_later_counts(load, files, step):
 def test_a_null_date_of_death_is_no_death(load):
     [patient] = load({"person.csv": "person_id,year_of_birth,death_datetime\n1,1968,NULL"})
     assert not patient.deceased
+
+
+def test_accents_may_be_saved_as_separate_marks(load):
+    name = "Me\u0301nie\u0300re disease"
+    fhir = bundle(person(), resource("Condition", code={"text": name}))
+    patients = load({"a.json": fhir, "b.csv": f"id,diagnosis\np1,{name}"})
+    assert [has(patient, "Ménière disease") for patient in patients] == [True, True]
+
+
+def test_the_first_day_of_the_calendar_is_a_date_like_any_other():
+    assert Patient.from_note("ECOG 1", as_of=date.min).latest("ecog")

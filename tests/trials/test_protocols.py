@@ -191,3 +191,10 @@ def test_a_portfolio_is_read_as_people_keep_it(name, text):
 def test_an_empty_portfolio_is_an_error_not_an_open_door():
     with pytest.raises(InputError, match="lists no trial IDs"):
         read_portfolio(Source.of_bytes("a.txt", b"# none yet\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "sex"), [("M/F", None), ("Women and men", None), ("Female only", "female")]
+)
+def test_sexes_as_people_type_them(text, sex):
+    assert typed.sex(text) == sex

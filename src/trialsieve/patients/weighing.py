@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from trialsieve.clinical.times import shift
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import (
     Blanket,
@@ -101,7 +102,7 @@ def oldest_first(facts: Sequence[Some], as_of: date) -> tuple[Some, ...]:
         else:
             written = fact.recorded.latest if fact.recorded else as_of
             lag = timedelta(0) if fact.recorded else _UNDATED_AGE
-            day = max(written - lag, last_dated.get(series, date.min))
+            day = max(shift(written, -lag.days, "day"), last_dated.get(series, date.min))
         superseded = isinstance(fact, Measurement) and fact.earlier
         ranks.append((fact.entered, not superseded, date.min if fact.entered else day, fact.start))
     return tuple(facts[index] for index in sorted(range(len(facts)), key=ranks.__getitem__))

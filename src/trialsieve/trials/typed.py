@@ -63,7 +63,10 @@ def study_type(text: str) -> StudyType:
 
 
 def sex(text: str) -> Literal["female", "male"] | None:
-    return _choice(text, _SEXES, "a sex", "female, male or all")
+    """None for both, as in `M/F` or `women and men`."""
+    words = [word for word in snake_case(text).split("_") if word not in ("and", "or", "only")]
+    named = {_choice(word, _SEXES, "a sex", "female, male or all") for word in words or [text]}
+    return named.pop() if len(named) == 1 else None
 
 
 def yes_or_no(text: str) -> bool:

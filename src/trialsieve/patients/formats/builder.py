@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
+from unicodedata import normalize
 
 import msgspec
+from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
@@ -53,6 +55,7 @@ class RecordBuilder:
         if not (entry.text.strip() or entry.codes):
             self.skip(f"{entry.kind} entry", "no text or code", entry.source)
             return
+        entry = replace(entry, text=normalize("NFC", entry.text))
         packed = msgspec.msgpack.encode(entry)
         self._entries.append(packed)
         self.size += len(packed) + 48  # What Python spends on each.

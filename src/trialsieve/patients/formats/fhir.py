@@ -29,6 +29,7 @@ from trialsieve.patients.formats.fhir_types import (
 from trialsieve.patients.record import Record
 
 Decoded = TypeVar("Decoded")
+_PERSON = re.compile(r"\b(?:Patient|RelatedPerson)/")
 
 
 class Found(NamedTuple):
@@ -239,11 +240,20 @@ class _Scope:
         source = f"{found.file}#{type}/{head.id}" if head.id else f"{found.file}#{found.place}"
         try:
             resource = _decode(found, Resource)
+            if any(self._is_someone_else(focus, builder, found) for focus in resource.focus):
+                builder.skip(type, "it is about someone else", source)
+                return
             add_resource(builder, type, resource, source, partial(self._drug, found, resource))
         except InputError as error:
             builder.refuse(type, error)
         except ValueError as fault:  # From one of its dates.
             builder.refuse(type, InputError(source, f"has a field that {fault}"))
+
+    def _is_someone_else(self, focus: Reference, builder: RecordBuilder, found: Found) -> bool:
+        """An observation may be of a fetus or a relative. In mCODE its focus is the tumour."""
+        if (owner := self._owner(focus, found.url)) is not None:
+            return self.builders[owner] is not builder
+        return bool(_PERSON.search(focus.reference))
 
     def _drug(self, found: Found, resource: Resource, reference: str) -> Resource | None:
         if reference.startswith("#"):

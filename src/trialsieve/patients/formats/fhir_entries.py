@@ -160,7 +160,13 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
         or resource.occurrence_date_time or resource.effective_instant
     )  # fmt: skip
     began = day_of(instant or period.start)
-    if born and (age := resource.onset_age) and age.value is not None and age.code in ("a", ""):
+    if (
+        born
+        and (age := resource.onset_age)
+        and age.value is not None
+        and age.code in ("a", "")
+        and 0 <= age.value < 150
+    ):
         began = Interval(
             shift(born.earliest, age.value, "year"), shift(born.latest, age.value + 1, "year")
         )
@@ -180,9 +186,11 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
 
 def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
     status = _status(resource.clinical_status)
-    state = _CLINICAL_STATES.get(
-        status, State.RESOLVED if resource.abatement_string else State.UNSTATED
-    )
+    has_abated = (
+        resource.abatement_string or resource.abatement_age or resource.abatement_range
+        or resource.abatement_boolean
+    )  # fmt: skip
+    state = _CLINICAL_STATES.get(status, State.RESOLVED if has_abated else State.UNSTATED)
     if verification in _UNCONFIRMED:
         state = State.SUSPECTED
     histology = _extension(resource.extension, "histology-morphology-behavior")

@@ -174,6 +174,10 @@ class Resource(Result):
     onset_age: Quantity | None = None
     abatement_date_time: str = ""
     abatement_period: Period | None = None
+    abatement_age: Quantity | None = None
+    abatement_range: Raw = Raw()
+    abatement_boolean: bool = False
+    focus: list[Reference] = []
     abatement_string: str = ""
     effective_date_time: str = ""
     effective_instant: str = ""

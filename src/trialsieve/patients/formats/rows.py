@@ -223,7 +223,7 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
     return Record(
         id=fallback_id if id_column is None else cells[id_column][1],
         source=place,
-        entries=(Entry(text, place),),
+        entries=(Entry(normalize("NFC", text), place),),
         deceased=any(deaths.values()),
         warnings=tuple(
             f"{place}: column '{label}' does not say 'alive' or 'dead'; the patient counts as alive"
