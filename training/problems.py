@@ -35,10 +35,10 @@ _BOUNDS = [
 # The training notes each tell one story. A long record lists old, settled and minor conditions side
 # by side, so these weights are held close to what a clinician would set.
 _HELD = {
-    "cancer": 2.2,
+    "cancer": 3.6,
     "early": 0.4,
     "background": -0.4,
-    "quiet": -1.8,
+    "quiet": -2.0,
     "years_old": -0.5,
     "unsupported": -2.0,
 }

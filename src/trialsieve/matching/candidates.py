@@ -23,6 +23,7 @@ from trialsieve.search.terms import Floats, terms_of_text
 
 _INFERRED = 12
 _CUE_REACH = 60
+_OLD_CANCER = 0.55
 _VAGUE = 0.25
 _EARLY_CHARACTERS = 200
 _MOST_MENTIONS = 5
@@ -95,7 +96,8 @@ def find_candidates(patient: Patient, description: Description) -> list[Candidat
 
     candidates = []
     for concept, findings in stated.items():
-        number = model.number_of.get(concept)
+        nearest = (model.number_of.get(c) for c in (concept, *vocabulary().parents(concept)))
+        number = next((number for number in nearest if number is not None), None)
         signs = _stated_signs(patient, findings, listed)._replace(
             meaning=float(_name_vector(concept) @ description.vector),
             early=math.exp((opening - findings[0].fact.start) / _EARLY_CHARACTERS),
@@ -130,21 +132,23 @@ def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -
     ]
     dates = [when.latest for f in facts if (when := f.recorded or f.began)]
     years = (patient.as_of - max(dates)).days / 365 if len(dates) == len(facts) else 0
+    background = all(
+        fact.context.past or fact.section is Section.HISTORY or role == "background"
+        for fact, role in zip(facts, roles, strict=True)
+    )
+    quiet = isinstance(facts[-1], Condition) and facts[-1].activity in _QUIET
     return Signs(
         specific=_specificity(concept),
         symptom=vocabulary().kind(concept) is not Kind.CONDITION,
         measured=not any(isinstance(fact, Condition) for fact in facts),
-        cancer=_is_cancer(concept),
+        cancer=_is_cancer(concept) * (_OLD_CANCER if background or quiet else 1),
         mentions=math.log(min(len(facts), _MOST_MENTIONS)),
         leading_section=any(fact.section in _LEADING_SECTIONS for fact in facts),
         presenting="presenting" in roles,
         diagnosed="diagnosed" in roles,
-        background=all(
-            fact.context.past or fact.section is Section.HISTORY or role == "background"
-            for fact, role in zip(facts, roles, strict=True)
-        ),
+        background=background,
         listed=all(fact.start in listed for fact in facts),
-        quiet=isinstance(facts[-1], Condition) and facts[-1].activity in _QUIET,
+        quiet=quiet,
         years_old=math.log1p(max(years, 0)),
     )
 

@@ -46,7 +46,11 @@ class Description:
 
 
 def describe(patient: Patient) -> Description:
-    conditions = [Finding(c.concept, c.name, c) for c in patient.conditions if is_had(c)]
+    conditions = [
+        Finding(c.concept, c.name, c)
+        for c in patient.conditions
+        if is_had(c) and not _is_allergy(patient, c)
+    ]
     conditions += _abnormal_values(patient)
     treatments = [Finding(t.concept, t.name, t) for t in patient.treatments if t.use in _TAKEN]
 
@@ -77,6 +81,11 @@ def demographic_words(age_years: float | None, sex: str | None) -> str:
     return (
         f"{next((word for below, word in _AGE_WORDS if age_years < below), 'elderly')} {sex or ''}"
     )
+
+
+def _is_allergy(patient: Patient, condition: Condition) -> bool:
+    """The "allergic" of "allergic to penicillin" is no problem to find a trial for."""
+    return condition.name == "allergy" and bool(patient.allergies)
 
 
 def _texts(patient: Patient, conditions: list[Finding]) -> Iterator[tuple[str, float]]:

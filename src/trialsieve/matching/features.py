@@ -145,7 +145,6 @@ def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness
     )
     return {
         "record_meaning": candidates.cosines(queries.vector),
-        "problem_meaning": weights @ likeness.meaning,
         "best_problem": (relative[:, None] * likeness.overall).max(0, initial=0),
         "heading_covered": heading_covered(heading, demand),
         "heading_unmet": np.log1p(4 * np.maximum(demand - heading, 0)),

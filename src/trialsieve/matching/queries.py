@@ -13,13 +13,14 @@ from trialsieve.index import keys
 from trialsieve.index.encoding import encoder, name_terms
 from trialsieve.matching.description import Description
 from trialsieve.matching.diagnoses import diagnosis_model
-from trialsieve.matching.results import Problem
+from trialsieve.matching.results import Origin, Problem
 from trialsieve.patients.model import Patient
 from trialsieve.search.encoder import unit_length
 from trialsieve.search.terms import Floats, Terms, in_field, sum_by_term, terms_of_text
 
 _NUMBER = re.compile(r"\b\d+\b")
 _DENIAL = 3
+_LEAN, _LEAN_TO_CHOSEN = 0.5, 3.0
 _RARE = 0.35
 _RECORD_STEMS = 60
 _LEAST_CLOSENESS = 0.15
@@ -90,7 +91,7 @@ def build_queries(
     treatment_keys = keys.target_keys(treatments)
     return Queries(
         problems=asked,
-        vector=description.vector,
+        vector=_record_vector(description, asked),
         words=Query(stems[best], unit_length(worth[best])),
         heading=Query(in_field(np.fromiter(said, np.uint64), keys.HEADING), keys.floats(said)),
         conditions=Query(keys.share_keys(had), keys.floats(had)),
@@ -137,6 +138,18 @@ def _query_for(problem: Problem) -> ProblemQuery:
         Query(keys.target_keys(ancestors)[close], closeness[close]),
         words.lookup("solid tumor") in (*concepts, *ancestors),
     )
+
+
+def _record_vector(description: Description, asked: Sequence[ProblemQuery]) -> Floats:
+    """It leans towards the problems, as rare words of the background would otherwise lead it.
+
+    Once the user has named the problem, the rest of the record only tells its trials apart.
+    """
+    vector = description.vector
+    for query in asked:
+        lean = _LEAN_TO_CHOSEN if query.problem.origin is Origin.USER else _LEAN
+        vector = vector + lean * query.problem.weight * query.vector
+    return unit_length(vector)
 
 
 def _addressed(patient: Patient, stems: Terms) -> Query:

@@ -11,8 +11,7 @@ from trialsieve.search.collection import Collection, Mask
 from trialsieve.search.segment import Rows
 from trialsieve.search.terms import Floats
 
-_RECORD_VECTOR = 1.0
-_PROBLEM_VECTOR = 0.6
+_MEANING = 1.4
 _RECORD_WORDS = 0.25
 _HEADING = 0.2
 _HEADING_DEMAND = 0.12
@@ -36,10 +35,7 @@ def retrieve(
     """The best trials' numbers and scores, best first."""
     scores = np.zeros(len(trials.live), np.float32)
     if Stage.DENSE not in off:
-        vector = _RECORD_VECTOR * queries.vector
-        for query in queries.problems:
-            vector = vector + _PROBLEM_VECTOR * query.problem.weight * query.vector
-        scores += trials.dot("vector", vector)
+        scores += _MEANING * trials.dot("vector", queries.vector)
     if sparse := _sparse_queries(queries, off):
         scores += trials.score(*fused(sparse))
     if Stage.LEXICAL not in off:
