@@ -15,8 +15,11 @@ _FILLERS = word_set(
 _OPENERS = word_set("no not denies denied without never nil nor or , t")
 _NARROWERS = word_set(
     "of to with for that which known changes change related errors reactions - options response "
-    "in within during"
+    "in within during affecting causing requiring interfering likely since this has have had was "
+    "were helped helps worked works adjustments adherence compliance side"
 )
+_AUXILIARIES = word_set("has have had was were been yet ever")
+_STATED = word_set("given started reported noted taken received recorded")
 _PARTIAL_HEADINGS = word_set("psychiatric obstetric birth drugs immunizations vaccinations")
 _SECTION_SCOPES = {
     Section.HISTORY: Scope.CONDITIONS,
@@ -27,7 +30,11 @@ _SECTION_SCOPES = {
 
 
 def read_blankets(note: Note) -> Iterator[Blanket]:
-    fixed = [cue for cue in note.cues.all("blanket") if _is_own(note, cue)]
+    fixed = [
+        cue
+        for cue in note.cues.all("blanket")
+        if _is_own(note, cue) and not _is_narrowed(note, cue)
+    ]
     negated = [cue for cue in note.cues.all("scope") if _is_own(note, cue) and _closes(note, cue)]
     answered = filter(None, (_closed_section(note, part) for part in note.parts))
     for cue in (*fixed, *negated, *answered):
@@ -41,6 +48,12 @@ def _is_own(note: Note, cue: Cue) -> bool:
     context = note.context(cue)
     is_kin = cue.first > note.clause(cue.first)[0] and note.contexts[cue.first - 1].other_person
     return not (context.other_person or context.hypothetical or is_kin)
+
+
+def _is_narrowed(note: Note, cue: Cue) -> bool:
+    """ "Not in good health", "never treated with insulin"."""
+    names_treatment = note.words[cue.last - 1] == "treated" and note.word(cue.last) == "with"
+    return names_treatment or note.word(cue.first - 1) == "not"
 
 
 def _closes(note: Note, cue: Cue) -> bool:
@@ -66,6 +79,9 @@ def _closes(note: Note, cue: Cue) -> bool:
             return False
         if following[:1] == ["for"] and cue.value.startswith("treatment"):
             return not any(note.named[cue.last : cue.last + 4])
+    verb = [word for word in note.words[cue.last : cue.last + 4] if word not in _AUXILIARIES]
+    if verb and verb[0] in _STATED:  # "No treatment has been given"
+        return True
     return _NARROWERS.isdisjoint(following[:1]) or following in (["of", "note"], ["to", "date"])
 
 

@@ -46,6 +46,17 @@ def read_denied_systems(note: Note) -> Iterator[Condition]:
             yield Condition(concept=concept, name=vocabulary().name(concept), **note.basis(system))
 
 
+def read_absences(note: Note) -> Iterator[Condition]:
+    """ "Afebrile" denies fever."""
+    for cue in note.cues.all("absence"):
+        context = note.context(cue)
+        if context.affirmed and (concept := concept_named(cue.value)):
+            basis = note.basis(cue, None, replace(context, negated=True))
+            yield Condition(
+                concept=concept, name=vocabulary().name(concept), kind=Kind.FINDING, **basis
+            )
+
+
 def follows_other(note: Note, first: int) -> bool:
     """ "No other cancers", "no other significant heart disease"."""
     others = note.cues.within("other", max(0, first - 3), first)

@@ -13,11 +13,11 @@ from trialsieve.common.knowledge import load_table
 DATA = Path(__file__).parents[1] / "data"
 
 Role = Literal[
-    "activity", "alcohol", "allergy", "answer", "attribute", "birth", "blanket", "breastfeeding",
-    "contraception", "death", "drug_use", "earlier", "edge", "ever", "lasting", "lately", "light",
-    "line", "manner", "menopause", "naive", "near", "other", "pregnancy", "quality", "quit",
-    "response", "scope", "service", "severity", "smoking", "sterility", "system", "then",
-    "trouble", "use", "wish",
+    "absence", "activity", "alcohol", "allergy", "answer", "aside", "attribute", "birth", "blanket",
+    "breastfeeding", "contraception", "death", "drug_use", "earlier", "edge", "ever", "found",
+    "kin", "lasting", "lately", "lead", "light", "line", "manner", "menopause", "naive", "near",
+    "other", "pregnancy", "quality", "quit", "response", "scope", "service", "severity", "smoking",
+    "sought", "stating", "sterility", "system", "tail", "then", "trouble", "turn", "use", "wish",
 ]  # fmt: skip
 
 

@@ -18,6 +18,8 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.patients.facts import Evidence, Section
 from trialsieve.patients.notes.cues import Cues
 from trialsieve.patients.notes.layout import Part, find_parts
+from trialsieve.patients.notes.relatives import relatives_stories
+from trialsieve.patients.notes.shorthand import Shorthand
 
 REACH = 40
 """The furthest, in tokens, that one word bears on another. It keeps run-on text linear."""
@@ -84,10 +86,14 @@ class Note:
         self.parts = find_parts(blanked)
         self._sentences = [(0, 0)] * len(self.words)
         self._clauses = [(0, 0)] * len(self.words)
-        self._mark_sentences()
+        spans = sentences(self.tokens)
+        self._mark_sentences(spans)
         for part in self.parts:
             self._mark_section(part)
-        self._mark_relatives()
+        shorthand = Shorthand(self.tokens, self.cues, self.named, self.contexts)
+        for first, last in spans:
+            shorthand.mark(first, last)
+        self._mark_relatives(spans)
         self._mark_examples()
         self._mark_form_answers()
 
@@ -151,10 +157,10 @@ class Note:
         spans = [(m.first, m.last) if m else (i, i + 1) for i, m in enumerate(self.named)]
         return read_contexts(self.tokens, spans)
 
-    def _mark_sentences(self) -> None:
+    def _mark_sentences(self, spans: list[tuple[int, int]]) -> None:
         self._sentences = [(index, index + 1) for index in range(len(self.words))]
         self._clauses = self._sentences.copy()
-        for first, last in sentences(self.tokens):
+        for first, last in spans:
             self._sentences[first:last] = [(first, last)] * (last - first)
             cuts = [i + 1 for i in range(first, last - 1) if self.words[i] == ";"]
             for opens, closes in zip([first, *cuts], [*cuts, last], strict=True):
@@ -164,9 +170,10 @@ class Note:
         first, last = self.token_at(part.start), self.token_at(part.end)
         self.sections[first:last] = [part.section] * (last - first)
 
-    def _mark_relatives(self) -> None:
-        """The family history, and the woman that an infant was born to."""
+    def _mark_relatives(self, spans: list[tuple[int, int]]) -> None:
+        """The family history, a relative's story, and the woman that an infant was born to."""
         theirs = [i for i, section in enumerate(self.sections) if section is Section.FAMILY]
+        theirs += relatives_stories(self.words, self.cues, self.contexts, spans)
         for birth in self.cues.all("birth"):
             rest = self.words[birth.last : self.clause(birth.first)[1]]
             mother = next((i for i, word in enumerate(rest) if word == "woman"), None)

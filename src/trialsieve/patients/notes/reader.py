@@ -23,7 +23,7 @@ from trialsieve.patients.facts import (
 )
 from trialsieve.patients.model import Passage
 from trialsieve.patients.notes.blankets import read_blankets
-from trialsieve.patients.notes.conditions import read_conditions, read_denied_systems
+from trialsieve.patients.notes.conditions import read_absences, read_conditions, read_denied_systems
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import find_events
 from trialsieve.patients.notes.gestation import read_gestation
@@ -60,6 +60,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     facts: list[Fact] = [
         *read_conditions(note, events),
         *read_denied_systems(note),
+        *read_absences(note),
         *read_unlisted_allergies(note),
         *read_treatments(note, events, doses, untreated=untreated),
     ]
@@ -119,7 +120,9 @@ def _only_modifies(note: Note, mention: Mention) -> bool:
     if mention.kind is Kind.DRUG:  # "Insulin antibodies"
         return note.word(mention.last) in ("antibodies", "autoantibodies", "resistance")
     is_denied = mention.kind not in _TREATMENTS and note.context(mention).negated
-    return is_denied and note.cues.at("attribute", mention.last) is not None
+    allergy = note.cues.at("allergy", mention.first)  # "No allergy to latex" denies only that one.
+    names_cause = allergy is not None and allergy.value == "before" and allergy.last > mention.last
+    return is_denied and (names_cause or note.cues.at("attribute", mention.last) is not None)
 
 
 def _without_habit_words(facts: list[Fact], statuses: list[Status]) -> list[Fact]:

@@ -24,6 +24,7 @@ from trialsieve.patients.notes.note import (
 )
 
 _AIMS = word_set("goal target aim aiming keep maintain threshold if unless")
+_CHANGES = word_set("lost lose losing gained gain gaining")
 _BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
 _LINKS = word_set("( , - was were assessed measured drawn taken recorded done as of dated ) on")
 _LONGEST_PANEL = 8 * REACH
@@ -44,6 +45,8 @@ def read_measurements(
             and reading.amount.value is None
             and reading.amount.unit != "normal"
         ):
+            continue
+        if reading.measure == "weight" and not _CHANGES.isdisjoint(lead_in):
             continue
         when = _date_of(note, reading, readings, times)
         yield Measurement(

@@ -129,7 +129,12 @@ def read_unlisted_allergies(note: Note) -> Iterator[Allergy]:
 
 def _allergy(note: Note, mention: Mention) -> Allergy:
     name = vocabulary().name(mention.concept)
-    return Allergy(concept=mention.concept, name=name, **note.basis(mention))
+    context = note.context(mention)
+    cues = note.cues.within("allergy", note.clause(mention.first)[0], mention.first)
+    if cues and cues[-1].value == "before" and note.context(cues[-1]).negated:
+        is_exception = note.cues.within("turn", cues[-1].last, mention.first)
+        context = context if is_exception else note.context(cues[-1])  # "Not allergic to aspirin"
+    return Allergy(concept=mention.concept, name=name, **note.basis(mention, None, context))
 
 
 def _when(when: When, use: Use) -> When:
