@@ -103,3 +103,20 @@ def test_a_denied_allergy_is_denied_and_leaves_other_allergies_open():
     patient = note("Not allergic to penicillin.")
     assert [allergy.context.negated for allergy in patient.allergies] == [True]
     assert not patient.conditions
+
+
+@pytest.mark.parametrize(
+    "text", ["Lost 10 kg weight.", "PA pressure 60/25.", "Needs platelets above 50."]
+)
+def test_a_change_a_threshold_or_another_pressure_is_no_result(text):
+    assert not note(text).measurements
+
+
+def test_a_replaced_drug_has_stopped_and_its_successor_goes_on():
+    uses = [drug.use for drug in note("Warfarin was replaced by apixaban.").treatments]
+    assert uses == [Use.PRIOR, Use.CURRENT]
+
+
+@pytest.mark.parametrize("text", ["Pituitary MRI normal.", "Oxygen dependence."])
+def test_an_everyday_word_is_no_disease(text):
+    assert not note(text).conditions

@@ -73,6 +73,8 @@ def _closes(note: Note, cue: Cue) -> bool:
         return False
     if note.word(before) in ("or", ",") and note.cues.at("system", before - 1):
         return False  # "No heart or other conditions of that kind" shares its noun.
+    if cue.value == "conditions" and "recent" in note.words[max(opens, before - 3) : before]:
+        return False  # "No recent infections or illness"
     following = note.words[cue.last : cue.last + 2]
     if cue.value.startswith(("treatment", "procedures")):
         if _is_limited_in_time(note, opens, closes) or "on" in note.words[before + 1 : cue.first]:

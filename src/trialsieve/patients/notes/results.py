@@ -25,6 +25,8 @@ from trialsieve.patients.notes.note import (
 
 _AIMS = word_set("goal target aim aiming keep maintain threshold if unless")
 _CHANGES = word_set("lost lose losing gained gain gaining")
+_NEEDS = word_set("need needs require requires")
+_OTHER_PRESSURES = word_set("pa pulmonary rv eye intraocular exercise")
 _BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
 _LINKS = word_set("( , - was were assessed measured drawn taken recorded done as of dated ) on")
 _LONGEST_PANEL = 8 * REACH
@@ -46,16 +48,26 @@ def read_measurements(
             and reading.amount.unit != "normal"
         ):
             continue
-        if reading.measure == "weight" and not _CHANGES.isdisjoint(lead_in):
+        if _is_something_else(reading, lead_in):
             continue
         when = _date_of(note, reading, readings, times)
+        is_back_then = lead_in == ["was"] or not _BACK_THEN.isdisjoint(lead_in)
         yield Measurement(
             measure=reading.measure,
             amount=reading.amount,
             normal=reading.normal,
-            earlier=reading.earlier or (when.began is None and not _BACK_THEN.isdisjoint(lead_in)),
+            earlier=reading.earlier or (when.began is None and is_back_then),
             **note.basis(reading, when, Context(past=context.past)),
         )
+
+
+def _is_something_else(reading: Reading, lead_in: list[str]) -> bool:
+    """ "Lost 10 kg weight", "PA pressure 60/25", "needs platelets above 50"."""
+    if reading.amount.value is None and not _NEEDS.isdisjoint(lead_in):
+        return True
+    if reading.measure in ("sbp", "dbp"):
+        return not _OTHER_PRESSURES.isdisjoint(lead_in)
+    return reading.measure == "weight" and not _CHANGES.isdisjoint(lead_in)
 
 
 def read_markers(
@@ -94,6 +106,8 @@ def read_stages(
         context, stage = note.context(mention), mention.stage
         if context.other_person or context.uncertain or context.hypothetical:
             continue
+        if (test := note.cues.at("tail", mention.last)) and test.value in ("test", "tests"):
+            continue  # "Metastatic screen"
         if context.negated and stage.present:
             if stage.axis not in ("extent", "site", "course"):
                 continue

@@ -207,6 +207,8 @@ class Usage:
         note, last = self.note, self.event.last
         for cue in reversed(note.cues.within("then", last, min(self.ceiling, last + 18))):
             heads_next = cue.last + 1 >= self.ceiling < self.closes and note.word(cue.last) != ","
+            if cue.value == "replaced":
+                return "stopped" if cue.first - last <= 1 else ""
             is_denied = (
                 note.word(cue.first - 1) in ("no", "not", "change", "none")
                 and not self.context.negated
