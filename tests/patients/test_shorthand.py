@@ -120,3 +120,19 @@ def test_a_replaced_drug_has_stopped_and_its_successor_goes_on():
 @pytest.mark.parametrize("text", ["Pituitary MRI normal.", "Oxygen dependence."])
 def test_an_everyday_word_is_no_disease(text):
     assert not note(text).conditions
+
+
+def test_a_pregnancy_of_years_ago_is_over():
+    patient = note("40-year-old woman. Pregnancy in 2019.")
+    assert not patient.statuses
+    assert [fact.activity for fact in patient.conditions] == ["resolved"]
+
+
+def test_another_persons_sex_field_is_passed_over():
+    assert note("Donor sex: F\nSex: M").sex == "male"
+
+
+def test_an_allergy_field_holds_no_medication():
+    patient = note("Allergy drug: penicillin")
+    assert about(patient.allergies, "penicillin")
+    assert not patient.treatments

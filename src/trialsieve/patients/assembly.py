@@ -38,6 +38,7 @@ from trialsieve.patients.weighing import (
     outdated,
     own_statuses,
     reconciled,
+    without_past_pregnancies,
 )
 
 MAX_TEXT_CHARACTERS = 5_000_000
@@ -69,7 +70,7 @@ def assemble(record: Record, as_of: date) -> Patient:
         for span in header.private
     ]
     found = _read(pieces, birth_interval(age, as_of) if age else None, unused)
-    facts, dropped = _corrected(found.facts, record.struck)
+    facts, dropped = _corrected(without_past_pregnancies(found.facts, as_of), record.struck)
     conditions, blankets = reconciled(_only(facts, Condition), _only(facts, Blanket))
     treatments = _only(facts, Treatment)
     stated_lines = oldest_first(_only(facts, TherapyLines), as_of)

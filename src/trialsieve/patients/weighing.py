@@ -9,20 +9,24 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import shift
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import (
+    Activity,
     Blanket,
     Condition,
     Fact,
     Measurement,
     Scope,
     Status,
+    Topic,
     Treatment,
     Use,
 )
+from trialsieve.patients.notes.note import concept_named
 from trialsieve.patients.notes.reader import Findings
 
 OUTDATED = timedelta(365)
 """A document this much older than the newest entry no longer tells how things stand."""
 _UNDATED_AGE = timedelta(30)
+_LONGEST_PREGNANCY = timedelta(305)
 _THEN = {Use.CURRENT: Use.PRIOR, Use.PRIOR: Use.PRIOR}
 
 Some = TypeVar("Some", bound=Fact)
@@ -78,6 +82,27 @@ def reconciled(
         else:
             kept.append(fact)
     return tuple(kept), tuple(closed)
+
+
+def without_past_pregnancies(facts: list[Fact], as_of: date) -> list[Fact]:
+    """A pregnancy that began more than ten months ago is over."""
+
+    def is_over(fact: Fact) -> bool:
+        is_pregnancy = (isinstance(fact, Status) and fact.topic is Topic.PREGNANCY) or (
+            isinstance(fact, Condition) and fact.concept == concept_named("pregnancy")
+        )
+        if not is_pregnancy or fact.began is None or not fact.context.affirmed:
+            return False
+        return as_of - fact.began.latest > _LONGEST_PREGNANCY
+
+    over = {fact.start for fact in facts if is_over(fact)}
+    return [
+        replace(fact, activity=Activity.RESOLVED, context=replace(fact.context, past=True))
+        if isinstance(fact, Condition) and is_over(fact)
+        else fact
+        for fact in facts
+        if not (isinstance(fact, Status) and fact.topic is Topic.PREGNANCY and fact.start in over)
+    ]
 
 
 def own_statuses(statuses: tuple[Status, ...], cannot_bear: bool) -> list[Status]:

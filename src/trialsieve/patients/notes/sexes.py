@@ -22,6 +22,7 @@ AT_BIRTH = pattern(r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
 _TRANS = pattern(r"\btrans(?:gender)?[-\s]?(?:(man|male|boy)|woman|female|girl)\b")
 _FIELD = pattern(r"""\b(?:sex|gender)[\s*]{0,3}[:=|][\s*]{0,9}(?:\d{1,3}\s?y?\s?/?\s?)?
     (f|m|female|male|woman|man)\b""")
+_ANOTHERS = pattern(rf"\b(?:{KIN}|fetal|foetal|fetus)(?:['’]s)?\ \Z")
 _LETTER = re.compile(
     r"(?:(?<![A-Za-z])|(?<=yo)|(?<=YO))(?:W|AA)?([MF])(?![/-][A-Za-z]|\w)|(?i:yo) ?([mf])\b"
 )
@@ -46,9 +47,17 @@ def find_sex(text: str, age: Found[Age] | None, start: int = 0) -> Found[Sex] | 
         return _found(match)
     if match := _TRANS.search(text, 0, (age.end if age else 0) + NEARBY):
         return Found("female" if match[1] else "male", *match.span())
-    if match := _FIELD.search(text) or (_beside(text, age) if age else None):
+    if match := _own_field(text) or (_beside(text, age) if age else None):
         return _found(match)
     return _from_wording(text, age, start)
+
+
+def _own_field(text: str) -> re.Match[str] | None:
+    """Not "Donor sex: F"."""
+    for field in _FIELD.finditer(text):
+        if not _ANOTHERS.search(text, max(0, field.start() - 20), field.start()):
+            return field
+    return None
 
 
 def _found(match: re.Match[str]) -> Found[Sex]:
