@@ -17,9 +17,10 @@ from pathlib import Path
 from benchmarks.data import DATA, ROOT, registry
 from trialsieve import Outcome, Patient, Trial, Verdict, check, read_patients, read_trials
 from trialsieve.eligibility.compiler import compile_trial
-from trialsieve.eligibility.results import Assessment
+from trialsieve.eligibility.results import Assessment, Side
 from trialsieve.eligibility.screening import Screener
 from trialsieve.eligibility.understanding import understand
+from trialsieve.evaluation.criterion_labels import label_of
 
 AS_OF = date(2027, 1, 2)
 CASES = ROOT / "tests" / "eligibility" / "cases"
@@ -130,13 +131,7 @@ def physician_labels() -> Iterator[tuple[dict, str, bool]]:
         note = " ".join(line.partition(". ")[2] for line in row["note"].splitlines())
         text = f"{side.capitalize()} Criteria:\n\n* {row['criterion_text']}"
         found = check(Patient.from_note(note, AS_OF), Trial("case", criteria=text))
-        outcomes = {result.outcome for result in found.criteria}
-        met, failed = (
-            ("included", "not included") if side == "inclusion" else ("not excluded", "excluded")
-        )
-        ours = {Verdict.RULED_OUT: failed, Verdict.NEEDS_INFORMATION: "not enough information"}
-        passed = "not applicable" if outcomes == {Outcome.NOT_APPLICABLE} else met
-        yield row, ours.get(found.verdict, passed), row["patient_id"] in tuned
+        yield row, label_of(found, Side(side)), row["patient_id"] in tuned
 
 
 def physicians() -> None:

@@ -1,6 +1,7 @@
 """A trial's criteria as the bytes that the index stores."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import msgspec
@@ -10,9 +11,10 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.mentions import find_mentions
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind
+from trialsieve.eligibility.caution import as_one_group, without_age_or_sex
 from trialsieve.eligibility.examiner import SUBJECT_OF
 from trialsieve.eligibility.items import item_rule
-from trialsieve.eligibility.kinship import are_kin
+from trialsieve.eligibility.kinship import are_kin, is_kind_of
 from trialsieve.eligibility.logic import NO_SCOPE, Logic, Scope, when_silent
 from trialsieve.eligibility.outline import Entry, Item, outline
 from trialsieve.eligibility.repairs import as_afterthought
@@ -22,11 +24,11 @@ from trialsieve.eligibility.tree import (
     HasCondition,
     HasMarker,
     HasStage,
+    Healthy,
     If,
     Rule,
     SexIs,
     Unread,
-    Unsure,
     leaves,
 )
 from trialsieve.trials.model import DAYS_IN, Trial
@@ -35,6 +37,7 @@ VERSION = "3"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
+_NAMES_A_GROUP = re.compile(r"(?:patients?|subjects|participants|those) with ", re.IGNORECASE)
 
 
 class Criterion(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -80,6 +83,9 @@ class _Line(Struct, frozen=True, gc=False):
     """The sex that it requires."""
     ages: AgeIs | None = None
     """The rule, if it is about age alone."""
+    is_personal: bool = False
+    """It speaks of age or sex."""
+    is_of_health: bool = False
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -176,8 +182,10 @@ def _compile_rule(rule: Rule, wanted: bool) -> _Line:
     barred: list[str] = []
     markers = []
     scoped, sex = False, ""
+    kinds = set()
     for leaf, helps in leaves(rule, wanted):
         subjects[SUBJECT_OF[type(leaf)](leaf)] = None
+        kinds.add(type(leaf))
         is_asked = helps and wanted
         if type(leaf) is HasCondition:
             scoped = True
@@ -193,24 +201,38 @@ def _compile_rule(rule: Rule, wanted: bool) -> _Line:
     silent = _SILENCE.level(rule, wanted, NO_SCOPE)
     criterion = Criterion(wanted, silent, tuple(subjects), _encode(rule), scoped)
     ages = rule if type(rule) is AgeIs else None
-    return _Line(criterion, tuple(required), tuple(markers), tuple(barred), sex, ages)
+    found = tuple(required), tuple(markers), tuple(barred)
+    return _Line(criterion, *found, sex, ages, AgeIs in kinds or SexIs in kinds, Healthy in kinds)
 
 
 def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[_Line]:
-    """A list that requires both men and women has an item for each, which binds only them."""
-    lines = [
-        _compile_rule(Unsure(line.ages), entry.side is Side.INCLUSION)
-        if line.ages and not entry.cohorts and _contradicts_registry(trial, line.ages, entry.side)
-        else line
-        for entry, line in zip(entries, lines, strict=True)
+    """Each criterion in the light of the others and of the registry's fields."""
+    subjects = _conditions_named(trial) + [c for line in lines[:3] for c in line.required]
+    groups = [
+        order
+        for order, (entry, line) in enumerate(zip(entries, lines, strict=True))
+        if line.criterion.wanted and not entry.cohorts and _NAMES_A_GROUP.match(entry.text)
     ]
-    if subjects := _conditions_named(trial) + [c for line in lines[:3] for c in line.required]:
-        lines = [
-            _compile_rule(as_afterthought(decode_rule(line.criterion.rule), True), True)
-            if order > 2 and line.required and _is_aside(entry, line, subjects)
-            else line
-            for order, (entry, line) in enumerate(zip(entries, lines, strict=True))
-        ]
+    reconciled = []
+    for order, (entry, line) in enumerate(zip(entries, lines, strict=True)):
+        is_of_controls = line.is_of_health and any(is_kind_of(c, "cancer") for c in subjects)
+        if line.is_personal and not entry.cohorts and _yields_to_registry(trial, line, entry.side):
+            line = _rewritten(line, without_age_or_sex)
+        if order > 2 and subjects and line.required and _is_aside(entry, line, subjects):
+            line = _rewritten(line, as_afterthought)
+        elif order in groups[1:] or is_of_controls:
+            line = _rewritten(line, as_one_group)
+        reconciled.append(line)
+    return _with_each_sex_apart(entries, reconciled)
+
+
+def _rewritten(line: _Line, change: Callable[[Rule, bool], Rule]) -> _Line:
+    wanted = line.criterion.wanted
+    return _compile_rule(change(decode_rule(line.criterion.rule), wanted), wanted)
+
+
+def _with_each_sex_apart(entries: list[Entry], lines: list[_Line]) -> list[_Line]:
+    """A list that requires both men and women has an item for each, which binds only them."""
     sexes = {line.sex for entry, line in zip(entries, lines, strict=True) if not entry.cohorts}
     if not {"female", "male"} <= sexes:
         return lines
@@ -233,12 +255,14 @@ def _is_aside(entry: Entry, line: _Line, subjects: list[str]) -> bool:
     return not any(are_kin(own, listed) for own in line.required for listed in subjects)
 
 
-def _contradicts_registry(trial: Trial, ages: AgeIs, side: Side) -> bool:
+def _yields_to_registry(trial: Trial, line: _Line, side: Side) -> bool:
     """Then the text is most often for one group of several, or stands under the wrong heading."""
     low, high = (
         bound and bound.days / DAYS_IN["year"] for bound in (trial.minimum_age, trial.maximum_age)
     )
-    own = ages.amount
+    if line.ages is None:
+        return bool(low or high)
+    own = line.ages.amount
     if own.unit != "year" or own.outside:
         return False
     if side is Side.EXCLUSION:

@@ -140,7 +140,7 @@ def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope
     """A trial does not bar its own disease outright, so it means another or an earlier one."""
     if leaf.other and fact in chart.diagnoses[:1] and fact not in chart.cancers:
         return True
-    if leaf.states or leaf.window or leaf.count:
+    if leaf.states or leaf.count or (leaf.window and (fact.began or fact.ended)):
         return False
     recurs = is_kind_of(leaf.concept, "cancer") or is_kind_of(leaf.concept, "event")
     if leaf.tense == "ever" and recurs and _is_ongoing(fact):
@@ -175,8 +175,16 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
         levels.append(UNKNOWN)
     if leaf.count:
         levels.append(fit_count(chart, fact, leaf.count))
+    if not wanted and leaf.tense != "ever" and _has_run_its_course(chart, fact):
+        levels.append(UNKNOWN)
     level = min(levels)
     return max(level, PRESUMED_NO) if wanted and fact.context.uncertain else level
+
+
+def _has_run_its_course(chart: Chart, fact: Condition) -> bool:
+    """Problem lists keep a pneumonia "active" for years."""
+    is_old = fact.began is not None and (chart.patient.as_of - fact.began.latest).days > 365
+    return is_old and is_kind_of(fact.concept, "short_lived") and "chronic" not in fact.qualifiers
 
 
 def fit_count(chart: Chart, fact: Fact, asked: Amount) -> int:

@@ -121,8 +121,10 @@ def _find_words(chart: Chart, leaf: tree.Unread, wanted: bool) -> Finding:
         return when_silent(leaf, wanted)
     holds, evidence = found
     # Words from the middle of a criterion may not be what it is about.
+    # A shared stem ("medical", "medication") is too little to count against the patient.
+    is_literal = all(word.rstrip("s") in evidence.quote.lower() for word in leaf.unread)
     is_telling = holds == wanted or (
-        leaf.alone and not leaf.pressing and (holds or len(leaf.unread) > 1)
+        leaf.alone and is_literal and not leaf.pressing and (holds or len(leaf.unread) > 1)
     )
     if holds is None or not is_telling:
         return Finding(UNKNOWN, (evidence,), "The record uses some of these words")

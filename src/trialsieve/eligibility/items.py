@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trialsieve.eligibility.caution import cautious
 from trialsieve.eligibility.combining import Statement, chosen, combined, given
 from trialsieve.eligibility.folding import fold
 from trialsieve.eligibility.outline import Item, leads_in, offers_choice, with_inline_list
@@ -45,7 +46,8 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     if len(statements) > _MOST_STATEMENTS:
         return Unread(("overlong", "criterion"), pressing=True)
     if rule := combined(statements, wanted):
-        return repaired(rule, wanted, "\n".join(item.lines()) if item.children else item.text)
+        text = "\n".join(item.lines()) if item.children else item.text
+        return cautious(repaired(rule, wanted, text), wanted, text)
     if any(statement.mode == "allowed" for statement in statements):
         return Formality("allowance")
     pieces = read_pieces(item.text)

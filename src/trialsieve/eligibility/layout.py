@@ -26,7 +26,7 @@ _MARKER = re.compile(
 _RUN_ON_HEADING = re.compile(
     r"(?<=[^\s(])\s+(?=(?:(?:Key|Main|Major) )?"
     r"(?:(?:Non-?[Ii]n|In|Ex)clusion [Cc]riteria\s?(?::|-|\d)|(?:IN|EX)CLUSION CRITERIA"
-    r"|Exclusions?:|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY))"
+    r"|Exclusions?:|EXCLUSIONS?:|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY))"
     r"|(?<=[.;])\s+(?=exclusion criteria:)"
 )
 _RUN_ON_BULLET = re.compile(r"\s+(?=[•●▪]\s*[A-Za-z])|(?<=[.;:])\s+(?=[-*] +[A-Z])")

@@ -308,6 +308,9 @@ def offers_choice(lead_in: str) -> bool:
 def with_inline_list(item: Item) -> Item:
     """ "Two of: (a) fever; (b) cough" is a list that was written on one line."""
     marks = list(_INLINE_MARK.finditer(item.text)) if _may_hold_list(item) else []
+    is_open = bool(marks) and marks[0][0] == "2) " and not item.children
+    if is_open and "(" not in item.text[: marks[0].start()]:
+        return with_inline_list(Item(f"1) {item.text}"))  # Its "1)" was a bullet.
     for names in _SEQUENCES if len(marks) > 1 and not item.children else ():
         run: list[re.Match[str]] = []
         for mark in marks:

@@ -17,9 +17,11 @@ from trialsieve.eligibility.logic import (
     when_silent,
 )
 from trialsieve.eligibility.tree import AgeIs, HasStatus, SexIs
-from trialsieve.patients.facts import Status, Topic, Use
+from trialsieve.patients.facts import Fact, Status, Topic, Use
 from trialsieve.patients.model import Evidence, Patient
 
+_WEANED_YEARS = 2
+_LONGEST_PREGNANCY_DAYS = 305
 _FERTILE_YEARS = (10, 58)
 _MENOPAUSE_YEARS = (40, 60)
 """Before the first it is presumed not to have come, and from the second it has."""
@@ -75,6 +77,11 @@ def speaks_of(chart: Chart, topic: str) -> bool:
 
 def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     patient, topic = chart.patient, leaf.topic
+    is_infant = patient.age_years is not None and patient.age_years < _WEANED_YEARS
+    if wanted and is_infant and topic in _OF_WOMEN:
+        return Finding(UNKNOWN)  # It is asked of the mother.
+    if wanted and topic == "pregnancy_test" and patient.sex == "male":
+        return Finding(PRESUMED_YES)  # Only a misplaced "negative" asks a man for a positive one.
     if topic in _OF_WOMEN and patient.sex == "male":
         return Finding(NO, _quoted(patient.sex_evidence), "The patient is male", inapplicable=True)
     if topic == "fertility":
@@ -84,7 +91,8 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     if told and (told.level != UNKNOWN or topic == "pregnancy"):
         return told
     for fact in (f for concept in anchor(topic) for f in chart.conditions.under(concept)):
-        is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not fact.context.past)
+        is_over = fact.context.past or _is_past_term(patient, topic, fact)
+        is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not is_over)
         return Finding(YES if is_sure and not leaf.window else UNKNOWN, (fact.evidence,))
     if told:
         return told
@@ -92,6 +100,13 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
         return _menopause_by_age(patient) or when_silent(leaf, wanted)
     barren = _barren(chart) if topic in _OF_WOMEN and leaf.tense != "ever" else None
     return barren or when_silent(leaf, wanted)
+
+
+def _is_past_term(patient: Patient, topic: str, fact: Fact) -> bool:
+    when = fact.began or fact.recorded
+    if when is None or not topic.startswith("pregnancy"):
+        return False
+    return (patient.as_of - when.latest).days > _LONGEST_PREGNANCY_DAYS
 
 
 def _fertility(chart: Chart) -> Finding:
@@ -156,7 +171,8 @@ def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int
         since = window.holds(status.began, patient.as_of) if status.began else lasted
         return min(ceiling, level_of(since))
     if use is Use.CURRENT:
-        return ceiling
+        is_over = leaf.tense != "ever" and _is_past_term(patient, leaf.topic, status)
+        return UNKNOWN if is_over else ceiling
     if window:
         ended = window.holds(status.ended, patient.as_of) if status.ended else None
         return min(ceiling, level_of(ended))

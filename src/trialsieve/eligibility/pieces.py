@@ -162,7 +162,10 @@ def _finds(tokens: Tokens) -> Iterator[tuple[int, int, Piece]]:
         in_a_name = stage.stage.axis == "course" and any(
             m.first <= stage.first and stage.last < m.last for m in mentions
         )
-        if not in_a_name:
+        of_treatment = stage.stage.axis == "extent" and "".join(
+            tokens.words[stage.last : stage.last + 1]
+        ).startswith(("treatment", "therap", "radi"))
+        if not in_a_name and not of_treatment:
             yield stage.first, stage.last, Piece("stage", rule=HasStage(stage.stage))
     for window in find_windows(tokens):
         yield window.first, window.last, Piece("window", window=window.window)

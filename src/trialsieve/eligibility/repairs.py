@@ -32,18 +32,20 @@ from trialsieve.eligibility.tree import (
     all_of,
     doubted,
     leaves,
+    unread_words,
 )
 
 _MOST_UNREAD = 3
 _QUIET = ("treated", "controlled", "asymptomatic")
 _LONG = 240
 _ASKS_FOR_HEALTH = re.compile(r"\b(?:adequate|normal|acceptable)\b.{0,60}function", re.IGNORECASE)
+_OPENS_WITH_NO = re.compile(r"(?:[^:\n]{3,60}: )?not? ", re.IGNORECASE)
 _WHO_IT_IS_FOR = (HasCondition, HasStatus, HasTreatment, SexIs, AgeIs)
 _REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "sterility"})
 
 
 def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
-    if not wanted and text.lower().startswith(("no ", "not ")) and _names_a_thing(rule):
+    if not wanted and _OPENS_WITH_NO.match(text) and _names_a_thing(rule):
         return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
     if isinstance(rule, Unread) and len(text) < 40:
         return Unread(rule.unread, rule.pressing, alone=len(text.split()) <= len(rule.unread) + 3)
@@ -53,7 +55,7 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
         return Unsure(rule)
     if type(rule) not in BRANCHES and len(text) < _LONG:
         return rule
-    unread = _unread_words(rule)
+    unread = unread_words(rule)
     if not wanted:
         rule = _as_bar(rule, unread > 0 or len(text) > _LONG // 3)
     elif unread > _MOST_UNREAD:
@@ -61,7 +63,7 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
     else:
         rule = _as_requirement(rule)
     if unread > _MOST_UNREAD or len(text) > _LONG or (wanted and _ASKS_FOR_HEALTH.search(text)):
-        return doubted(rule, wanted, _rules_out_the_normal)
+        return doubted(rule, wanted, rules_out_the_normal)
     return rule
 
 
@@ -85,7 +87,7 @@ def _names_a_thing(rule: Rule) -> bool:
     )
 
 
-def _rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
+def rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
     """In a long list of laboratory limits, such a limit is a proviso or a misprint."""
     found = measure(leaf.measure) if isinstance(leaf, Measured) else None
     if not found or not found.normal or not isinstance(leaf, Measured):
@@ -104,10 +106,6 @@ def as_afterthought(rule: Rule, wanted: bool) -> Rule:
         wanted,
         lambda leaf, helps: helps and (isinstance(leaf, _WHO_IT_IS_FOR) or _is_site(leaf)),
     )
-
-
-def _unread_words(rule: Rule) -> int:
-    return sum(len(getattr(leaf, "unread", ())) for leaf, _ in leaves(rule))
 
 
 def _as_bar(rule: Rule, garbled: bool) -> Rule:
@@ -129,7 +127,7 @@ def _turns_on_a_lack(rule: Rule) -> bool:
 
 def _is_a_demand(rule: Rule) -> bool:
     """Such as "if there is HIV, CD4 must be over 350", which exclusions often add."""
-    return isinstance(rule, If) and not _unread_words(rule)
+    return isinstance(rule, If) and not unread_words(rule)
 
 
 def _with_doubt(rule: Rule) -> Rule:
@@ -142,13 +140,13 @@ def _with_doubt(rule: Rule) -> Rule:
             isinstance(leaf, Measured) for leaf, _ in leaves(part)
         )
         parts.append(part if is_clear or stands_alone else Unsure(part))
-        is_clear = is_clear and not _unread_words(part)
+        is_clear = is_clear and not unread_words(part)
     return AllOf(tuple(parts))
 
 
 def _as_requirement(rule: Rule) -> Rule:
     if isinstance(rule, Not):
-        return Not(_as_bar(rule.rule, _unread_words(rule) > 0))
+        return Not(_as_bar(rule.rule, unread_words(rule) > 0))
     if isinstance(rule, AnyOf):
         return AnyOf(tuple(map(_as_requirement, rule.parts)))
     if not isinstance(rule, AllOf):

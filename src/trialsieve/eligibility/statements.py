@@ -18,6 +18,7 @@ from trialsieve.eligibility.sentences import (
     unknown_words,
 )
 from trialsieve.eligibility.tree import (
+    HasMarker,
     HasTreatment,
     Leaf,
     Not,
@@ -198,6 +199,8 @@ def _is_label(label: list[Piece], rest: list[Piece]) -> bool:
 
 def _missed_the_window(leaf: Leaf, helps: bool) -> bool:
     """A window that closes a list may be meant for all of it."""
+    if type(leaf) is HasMarker:  # A result has no date to hold against the window.
+        return not helps and bool(leaf.condition)
     return not helps and type(leaf) is HasTreatment and not leaf.window and leaf.tense == "ever"
 
 
@@ -205,7 +208,8 @@ def _without_false_cues(pieces: list[Piece]) -> list[Piece]:
     """ "Ineligible" in mid-sentence is said of a treatment, and "due to" may only give a reason."""
     for at, piece in enumerate(pieces):
         after = pieces[at + 1 : at + 3]
-        if piece.text == "ineligible" and at and after and after[0].role in ("join", "treatment"):
+        is_of_treatment = at and after and after[0].role in ("join", "treatment")
+        if piece.text == "ineligible" and (is_of_treatment or (at and pieces[at - 1].text == "or")):
             return [*pieces[:at], Piece("formality", "ability"), *pieces[at + 1 :]]
         if piece.value == "due" and at and pieces[at - 1].role == "status":
             return pieces[:at]

@@ -14,6 +14,7 @@ from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage,
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_NO,
+    PRESUMED_YES,
     UNKNOWN,
     YES,
     Finding,
@@ -30,6 +31,7 @@ _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "in
 _REPLACEMENT_DOSE = Amount(None, 10, "mg/day")
 _CHANGED = re.compile(r"increas|decreas|reduc|titrat|taper|adjust|\bchanged", re.IGNORECASE)
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
+_SHORT_WASHOUT_DAYS = 62
 _TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 
@@ -52,7 +54,10 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
             pair for pair in judged if pair[0] in (NO, YES) or pair[1].concept not in settled
         ]
         level, fact = max(telling, key=lambda pair: pair[0])
-        return Finding(level, (fact.evidence,), _working(fact, leaf))
+        working = _working(fact, leaf)
+        if level == YES and not wanted and _may_wash_out(fact, leaf):
+            return Finding(PRESUMED_YES, (fact.evidence,), f"{working}; a washout may be possible")
+        return Finding(level, (fact.evidence,), working)
     if leaf.tense == "planned":
         return when_silent(leaf, wanted)
     if denial := _denial(chart, leaf):
@@ -69,6 +74,17 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
                 UNKNOWN, (fact.evidence,), f"The record gives {fact.name}, but not which"
             )
     return when_silent(leaf, wanted)
+
+
+def _may_wash_out(fact: Treatment, leaf: HasTreatment) -> bool:
+    """A short washout runs to the study's start, so only a named drug's last dose settles it."""
+    window = leaf.window
+    if not window or window.kind != "ago" or fact.kind is not Kind.DRUG:
+        return False
+    is_unnamed = fact.concept in anchor("commonplace")
+    longest = None if window.amount.unit == "half-life" else window.amount.in_unit("day").high
+    is_short = longest is not None and longest <= _SHORT_WASHOUT_DAYS
+    return is_unnamed or (is_short and fact.ended is None)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:

@@ -271,5 +271,9 @@ def doubted(rule: Rule, wanted: bool, is_doubtful: Callable[[Leaf, bool], bool])
     return type(rule)(*parts)  # type: ignore[arg-type]
 
 
+def unread_words(rule: Rule) -> int:
+    return sum(len(getattr(leaf, "unread", ())) for leaf, _ in leaves(rule))
+
+
 def fully_read(rule: Rule) -> bool:
-    return not any(getattr(leaf, "unread", ()) for leaf, _ in leaves(rule))
+    return not unread_words(rule)

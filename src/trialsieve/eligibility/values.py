@@ -5,6 +5,7 @@ from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
 from trialsieve.clinical.measures import measure
+from trialsieve.clinical.times import Interval
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import find_condition
 from trialsieve.eligibility.kinship import are_kin, is_kind_of
@@ -31,8 +32,9 @@ from trialsieve.eligibility.tree import (
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
 
-_HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
+HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
+_OUTDATED_DAYS = 365
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
@@ -45,7 +47,7 @@ def speaks_of(chart: Chart, key: str) -> bool:
 
 def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
     patient = chart.patient
-    if leaf.amount == NORMAL and leaf.measure in _HARMLESS_WHEN_LOW:
+    if leaf.amount == NORMAL and leaf.measure in HARMLESS_WHEN_LOW:
         leaf = Measured(leaf.measure, Amount(None, 1, "xULN"))
     sex, age = patient.sex, patient.age_years
     if value := chart.latest.get(leaf.measure):
@@ -61,6 +63,8 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
             is_stale = (patient.as_of - when.latest).days > _STALE_DAYS
             if is_stale or result.holds == wanted:
                 return Finding(UNKNOWN, (value.evidence,), f"{working}; it must be {leaf.window}")
+        if when and result.holds is (not wanted) and _is_outdated(chart, leaf, when):
+            return Finding(UNKNOWN, (value.evidence,), f"{working}; it may have changed since")
         return Finding(level_of(result.holds), (value.evidence,), working)
     for status in patient.statuses if leaf.measure == "pack_years" else ():
         if status.topic is Topic.SMOKING and status.use is Use.NEVER:
@@ -71,6 +75,13 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
         evidence = tuple(chart.latest[key].evidence for key in derived.inputs if key in amounts)
         return Finding(level_of(result.holds), evidence, f"{derived.working}. {result.working}")
     return Finding(UNKNOWN)
+
+
+def _is_outdated(chart: Chart, leaf: Measured, when: Interval) -> bool:
+    """Screening repeats labs and vital signs, so an old one rules nobody out."""
+    known = measure(leaf.measure)
+    is_repeated = known is not None and known.kind in ("lab", "vital")
+    return is_repeated and (chart.patient.as_of - when.latest).days > _OUTDATED_DAYS
 
 
 def _is_misprinted(leaf: Measured) -> bool:

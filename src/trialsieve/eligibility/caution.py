@@ -1,0 +1,122 @@
+"""Kinds of criterion that are misread too often to rule anyone out. A failure becomes `unknown`."""
+
+import re
+
+from trialsieve.clinical.measures import measure
+from trialsieve.eligibility.kinship import anchor
+from trialsieve.eligibility.repairs import rules_out_the_normal
+from trialsieve.eligibility.tree import (
+    AgeIs,
+    AnyOf,
+    Defined,
+    Formality,
+    HasCondition,
+    HasStage,
+    HasStatus,
+    HasTreatment,
+    Healthy,
+    Leaf,
+    Measured,
+    Rule,
+    SexIs,
+    doubted,
+    leaves,
+    unread_words,
+    unsure,
+)
+from trialsieve.eligibility.values import HARMLESS_WHEN_LOW
+
+_MANY_UNREAD = 3
+_MANY_PARTS = 4
+_PROSE = 160
+"""Characters. A longer line is seldom a plain list."""
+_BEYOND_THE_GRAMMAR = re.compile(
+    r"\b(?:only\)|stratum\b|sub-?study\b|(?:portion|part|phase) of th\w+ (?:study|protocol)"
+    r"|d?l above (?:the )?(?:uln|upper)|age outside)",
+    re.IGNORECASE,
+)
+"""It is for a group that is named nowhere else, or sets a limit relative to another."""
+_WOMEN = re.compile(r"\b(?:wom[ae]n|females?|girls?)\b", re.IGNORECASE)
+_MEN = re.compile(r"\b(?:m[ae]n|males?|boys?)\b", re.IGNORECASE)
+_USUALLY_BARRED = {HasStatus("pregnancy"), HasStatus("breastfeeding")}
+
+
+def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
+    if text.endswith(":") or _BEYOND_THE_GRAMMAR.search(text) or _is_remnant(rule, wanted, text):
+        return unsure(rule) or rule
+    parts, unread = [leaf for leaf, _ in leaves(rule)], unread_words(rule)
+    if _is_tangled(wanted, text, len(parts), unread):
+        return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
+    if not wanted:
+        return _as_exclusion(rule, parts, unread)
+    if isinstance(rule, AnyOf) and _USUALLY_BARRED.issubset(parts):  # Its heading was lost.
+        return unsure(rule) or rule
+    sexes = {leaf for leaf in parts if isinstance(leaf, SexIs)}
+    if len(sexes) == 1 and _WOMEN.search(text) and _MEN.search(text):
+        rule = doubted(rule, True, lambda leaf, _: isinstance(leaf, SexIs))
+    return doubted(rule, True, _may_pick_out_some) if unread else rule
+
+
+def without_age_or_sex(rule: Rule, wanted: bool) -> Rule:
+    return doubted(rule, wanted, lambda leaf, _: isinstance(leaf, AgeIs | SexIs))
+
+
+def as_one_group(rule: Rule, wanted: bool) -> Rule:
+    """Several items that open "patients with" may each name a group that the trial takes."""
+    kinds = HasCondition | HasStage | Healthy
+    return doubted(rule, wanted, lambda leaf, helps: helps and isinstance(leaf, kinds))
+
+
+def _is_remnant(rule: Rule, wanted: bool, text: str) -> bool:
+    """A sentence that came down to an age or a sex said more than that."""
+    is_a_word = isinstance(rule, SexIs) or (isinstance(rule, AgeIs) and rule.at_most is not None)
+    if is_a_word and not wanted:
+        return len(text.split()) > 4
+    return isinstance(rule, AgeIs | SexIs) and len(text) > _PROSE // 2
+
+
+def _is_tangled(wanted: bool, text: str, parts: int, unread: int) -> bool:
+    """With many words unread, which part is a condition, an example or an option is a guess."""
+    if not unread:
+        return False
+    longest = max(map(len, text.splitlines()), default=0)
+    if not wanted:  # A long list of barred things is safe, if it is little else.
+        return longest > _PROSE and unread >= max(_MANY_UNREAD, parts)
+    if unread < _MANY_UNREAD:
+        return longest > _PROSE * 1.5
+    return longest > _PROSE or parts >= _MANY_PARTS
+
+
+def _is_lab_limit(leaf: Leaf) -> bool:
+    """These stand alone, however long the list."""
+    found = measure(leaf.measure) if isinstance(leaf, Measured) else None
+    return bool(found and found.kind == "lab")
+
+
+def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int) -> Rule:
+    is_half_defined = bool(unread) and isinstance(rule, Defined)
+    is_narrowed = bool(unread) or Formality("judgement") in parts
+
+    def is_doubtful(leaf: Leaf, helps: bool) -> bool:
+        if isinstance(leaf, Measured):
+            if leaf.measure == "ecog":  # No trial bars the fully active.
+                return not helps and leaf.amount.low == 0 and not leaf.amount.low_open
+            return leaf.measure in HARMLESS_WHEN_LOW and rules_out_the_normal(leaf, helps)
+        if is_half_defined:  # The words not read may be the definition.
+            return True
+        if helps:  # In a list, a lack is most often a "not" that reached too far.
+            return len(parts) > 2 and isinstance(leaf, HasCondition | HasStatus | HasTreatment)
+        return is_narrowed and _is_vague(leaf)
+
+    return doubted(rule, False, is_doubtful)
+
+
+def _may_pick_out_some(leaf: Leaf, helps: bool) -> bool:
+    """ "Maximum age for smokers is 35" does not ask for a smoker."""
+    is_qualified = isinstance(leaf, HasCondition) and bool(leaf.states)
+    return is_qualified or isinstance(leaf, HasStatus) if helps else _is_vague(leaf)
+
+
+def _is_vague(leaf: Leaf) -> bool:
+    """Such as "neurological disorder", which the words around it most often narrow."""
+    return isinstance(leaf, HasCondition) and leaf.concept in anchor("vague")
