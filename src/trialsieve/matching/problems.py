@@ -24,6 +24,7 @@ WEIGHTS_FILE = Path(__file__).parent / "data" / "problem_weights.json"
 _MOST_PROBLEMS = 6
 _LEAST_WEIGHT = 0.06
 _LEAST_GUESS = 0.25
+_LEAST_SUBTYPE = 0.3
 _KEPT_BY_SUBTYPE = 0.45
 _QUOTES = 2
 
@@ -82,7 +83,8 @@ def joined(found: Sequence[Problem], offered: Sequence[Problem]) -> list[Problem
 def _stated_first(candidates: Sequence[Candidate], shares: Floats) -> Floats:
     """A guess never outranks the disease that the record names: it only adds to that one.
 
-    The likeliest subtype keeps a part of its share.
+    The likeliest guessed subtype keeps a part of its share. A disease that is named both broadly
+    and exactly counts once, under the exact name.
     """
     places = {c.concept: place for place, c in enumerate(candidates) if c.stated}
     refined: set[str] = set()
@@ -93,6 +95,11 @@ def _stated_first(candidates: Sequence[Candidate], shares: Floats) -> Floats:
             shares[places[stated]] += shares[place] - kept
             shares[place] = kept
             refined.add(stated)
+    for broad, place in places.items():
+        subtypes = [at for c, at in places.items() if broad in vocabulary().ancestors(c)]
+        best = max(subtypes, key=shares.__getitem__, default=None)
+        if best is not None and shares[best] >= _LEAST_SUBTYPE * shares[place]:
+            shares[best], shares[place] = shares[best] + shares[place], 0
     return shares
 
 
