@@ -13,7 +13,7 @@ from trialsieve.index.columns import WORD_SLOTS
 from trialsieve.index.reader import TrialStore
 from trialsieve.matching import pipeline
 from trialsieve.matching.features import AGAINST, EITHER_WAY, Features
-from trialsieve.matching.ranker import WORDS, Ranker, word_scales
+from trialsieve.matching.ranker import WORDS, Ranker, chance_of, word_scales
 from trialsieve.matching.retrieval import retrieve
 from trialsieve.matching.settings import Settings
 from trialsieve.patients.model import Patient
@@ -115,7 +115,7 @@ def calibrated(ranker: Ranker, lessons: Sequence[Lesson]) -> Ranker:
     eligible = np.concatenate([lesson.grades == ELIGIBLE for lesson in lessons])
 
     def loss(point: Array) -> float:
-        chances = point[2] * expit(point[0] + point[1] * odds)
+        chances = chance_of(point[0] + point[1] * odds, point[2])
         return float(-np.log(np.where(eligible, chances, 1 - chances)).sum())
 
     limits = [(None, None), (0.1, 3), (0.1, 0.99)]

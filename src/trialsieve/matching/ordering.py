@@ -10,7 +10,7 @@ from trialsieve.search.segment import Rows
 from trialsieve.search.terms import Floats
 
 NO_PROBLEM = -1
-RELATED_SCORE = 0.02
+RELATED_SCORE = 0.05
 
 _ABOUT = 0.55
 _FITTING_SCORE = 0.12

@@ -33,8 +33,7 @@ class Ranker(msgspec.Struct, frozen=True, dict=True):
     """Even the best-looking trials often turn out to exclude the patient."""
 
     def chances(self, features: Mapping[str, Array]) -> Floats:
-        chances: Floats = (self.ceiling / (1 + np.exp(-self.log_odds(features)))).astype(np.float32)
-        return chances
+        return chance_of(self.log_odds(features), self.ceiling).astype(np.float32)
 
     def log_odds(self, features: Mapping[str, Array]) -> Array:
         words = features[WORDS]
@@ -48,6 +47,12 @@ class Ranker(msgspec.Struct, frozen=True, dict=True):
         weights = np.zeros(WORD_SLOTS)
         weights[list(self.words)] = list(self.words.values())
         return weights
+
+
+def chance_of(log_odds: Array, ceiling: float) -> Array:
+    """The second, slower curve keeps the very best trials from tying at the ceiling."""
+    chance: Array = ceiling / (1 + np.exp(-log_odds)) * (0.9 + 0.1 / (1 + np.exp(-log_odds / 5)))
+    return chance
 
 
 def word_scales(words: Array) -> Array:
