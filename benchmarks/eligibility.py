@@ -96,11 +96,15 @@ def candidates() -> None:
         )
 
 
-def judged_pairs() -> Iterator[tuple[Patient, list[tuple[Trial, int]]]]:
-    trials, grades = whole_records(), defaultdict(list)
+def _has_rules(trial: Trial) -> bool:
+    return bool(trial.criteria) or trial.id in whole_records()
+
+
+def judged_pairs(trials: dict[str, Trial]) -> Iterator[tuple[Patient, list[tuple[Trial, int]]]]:
+    grades = defaultdict(list)
     for line in (DATA / "trec" / "ct" / "qrels2021.txt").read_text().splitlines():
         topic, _, trial_id, grade = line.split()
-        if trial_id in trials and grade != "0":
+        if trial_id in trials and grade != "0" and _has_rules(trials[trial_id]):
             grades[topic].append((trials[trial_id], int(grade)))
     for patient in read_patients(DATA / "trec" / "ct" / "topics2021.xml", as_of=AS_OF):
         yield patient, grades[patient.id]
@@ -108,17 +112,21 @@ def judged_pairs() -> Iterator[tuple[Patient, list[tuple[Trial, int]]]]:
 
 def judgments() -> None:
     seen, out, by_age_or_sex, compiled = Counter(), Counter(), Counter(), cache(compile_trial)
-    for patient, graded in judged_pairs():
+    for patient, graded in judged_pairs(all_records()):
         screener = Screener(patient)
+        half = "odd topics" if int(patient.id) % 2 else "even topics"
         for trial, grade in graded:
             found = screener.screen(compiled(trial))
-            seen[grade] += 1
-            out[grade] += found.verdict is Verdict.RULED_OUT
-            by_age_or_sex[grade] += found.verdict is Verdict.RULED_OUT and found.age_or_sex_failed
-    for name, grade in ("eligible", 2), ("excluded", 1):
+            is_out = found.verdict is Verdict.RULED_OUT
+            for part in ("whole records", half) if trial.id in whole_records() else ("partial",):
+                seen[part, grade] += 1
+                out[part, grade] += is_out
+                by_age_or_sex[part, grade] += is_out and found.age_or_sex_failed
+    for key in sorted(seen, reverse=True):
         print(
-            f"2021 pairs judged {name}: ruled out {share(out[grade], seen[grade])},",
-            f"by age or sex {share(by_age_or_sex[grade], seen[grade])}",
+            f"2021, {key[0]}, judged {'eligible' if key[1] == 2 else 'excluded'}:",
+            f"ruled out {share(out[key], seen[key])},",
+            f"by age or sex {share(by_age_or_sex[key], seen[key])}",
         )
 
 
@@ -166,7 +174,7 @@ def speed() -> None:
     compiled = [compile_trial(trial) for trial in trials]
     print(f"compiling: {(time.process_time() - start) / len(trials) * 1000:.2f} ms of CPU a trial")
     rules, times = dict(zip((trial.id for trial in trials), compiled, strict=True)), []
-    for patient, graded in list(judged_pairs())[:15]:
+    for patient, graded in list(judged_pairs(whole_records()))[:15]:
         related = [compile_trial(trial) for trial, _ in graded]
         start = time.process_time()
         screener = Screener(patient)

@@ -75,3 +75,21 @@ def test_a_doubtful_failure_still_counts_for_the_ranker():
     trial = Trial("case", criteria=OUT + "Lactulose within 7 days")
     found = Screener(Patient.from_note("He takes lactulose.", AS_OF)).screen(compile_trial(trial))
     assert (found.verdict, found.exclusions_suspected) == (Verdict.NEEDS_INFORMATION, 1)
+
+
+@pytest.mark.parametrize(
+    ("note", "out"),
+    [
+        ("Type 2 diabetes. BMI 37.", False),
+        ("No diabetes. BMI 41.", False),
+        ("No diabetes. BMI 37.", True),
+    ],
+)
+def test_a_proviso_before_or_belongs_to_the_first_limit(note, out):
+    assert is_ruled_out(note, IN + "BMI over 35 with diabetes or BMI over 40") is out
+
+
+def test_a_spouse_gives_no_family_history():
+    criteria = OUT + "Family history of colon cancer"
+    assert not is_ruled_out("Her husband has colon cancer.", criteria)
+    assert is_ruled_out("Her father has colon cancer.", criteria)

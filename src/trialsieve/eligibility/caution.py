@@ -16,6 +16,7 @@ from trialsieve.eligibility.tree import (
     HasTreatment,
     Healthy,
     Leaf,
+    Measurable,
     Measured,
     Rule,
     SexIs,
@@ -32,13 +33,13 @@ _PROSE = 160
 """Characters. A longer line is seldom a plain list."""
 _BEYOND_THE_GRAMMAR = re.compile(
     r"\b(?:only\)|stratum\b|sub-?study\b|(?:portion|part|phase) of th\w+ (?:study|protocol)"
-    r"|d?l above (?:the )?(?:uln|upper)|age outside)",
+    r"|d?l above (?:the )?(?:uln|upper)|age outside|level of consciousness|sub-?(?:score|scale))",
     re.IGNORECASE,
 )
-"""It is for a group that is named nowhere else, or sets a limit relative to another."""
+"""It is for a group that is named nowhere else, or limits a difference or one item of a scale."""
 _WOMEN = re.compile(r"\b(?:wom[ae]n|females?|girls?)\b", re.IGNORECASE)
 _MEN = re.compile(r"\b(?:m[ae]n|males?|boys?)\b", re.IGNORECASE)
-_USUALLY_BARRED = {HasStatus("pregnancy"), HasStatus("breastfeeding")}
+_PREGNANT = HasStatus("pregnancy")
 
 
 def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
@@ -48,8 +49,8 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
     if _is_tangled(wanted, text, len(parts), unread):
         return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
     if not wanted:
-        return _as_exclusion(rule, parts, unread)
-    if isinstance(rule, AnyOf) and _USUALLY_BARRED.issubset(parts):  # Its heading was lost.
+        return _as_exclusion(rule, parts, unread, text)
+    if _is_lost_exclusion(rule, text):
         return unsure(rule) or rule
     sexes = {leaf for leaf in parts if isinstance(leaf, SexIs)}
     if len(sexes) == 1 and _WOMEN.search(text) and _MEN.search(text):
@@ -62,9 +63,15 @@ def without_age_or_sex(rule: Rule, wanted: bool) -> Rule:
 
 
 def as_one_group(rule: Rule, wanted: bool) -> Rule:
-    """Several items that open "patients with" may each name a group that the trial takes."""
+    """A later item that opens "patients with" may name one more group that the trial takes."""
     kinds = HasCondition | HasStage | Healthy
     return doubted(rule, wanted, lambda leaf, helps: helps and isinstance(leaf, kinds))
+
+
+def _is_lost_exclusion(rule: Rule, text: str) -> bool:
+    """ "Pregnancy or lactation" under the wrong heading."""
+    is_asked = _PREGNANT in getattr(rule, "parts", ())
+    return is_asked and (isinstance(rule, AnyOf) or "contracep" in text)
 
 
 def _is_remnant(rule: Rule, wanted: bool, text: str) -> bool:
@@ -93,16 +100,17 @@ def _is_lab_limit(leaf: Leaf) -> bool:
     return bool(found and found.kind == "lab")
 
 
-def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int) -> Rule:
+def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule:
     is_half_defined = bool(unread) and isinstance(rule, Defined)
-    is_narrowed = bool(unread) or Formality("judgement") in parts
+    is_narrowed = bool(unread) or len(text) > _PROSE or Formality("judgement") in parts
 
     def is_doubtful(leaf: Leaf, helps: bool) -> bool:
         if isinstance(leaf, Measured):
             if leaf.measure == "ecog":  # No trial bars the fully active.
                 return not helps and leaf.amount.low == 0 and not leaf.amount.low_open
             return leaf.measure in HARMLESS_WHEN_LOW and rules_out_the_normal(leaf, helps)
-        if is_half_defined:  # The words not read may be the definition.
+        # The words not read may be the definition; and no trial bars measurable disease as such.
+        if is_half_defined or (isinstance(leaf, Measurable) and not helps):
             return True
         if helps:  # In a list, a lack is most often a "not" that reached too far.
             return len(parts) > 2 and isinstance(leaf, HasCondition | HasStatus | HasTreatment)
@@ -114,7 +122,7 @@ def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int) -> Rule:
 def _may_pick_out_some(leaf: Leaf, helps: bool) -> bool:
     """ "Maximum age for smokers is 35" does not ask for a smoker."""
     is_qualified = isinstance(leaf, HasCondition) and bool(leaf.states)
-    return is_qualified or isinstance(leaf, HasStatus) if helps else _is_vague(leaf)
+    return is_qualified or isinstance(leaf, HasStatus | Healthy) if helps else _is_vague(leaf)
 
 
 def _is_vague(leaf: Leaf) -> bool:

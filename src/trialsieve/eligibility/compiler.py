@@ -33,7 +33,7 @@ from trialsieve.eligibility.tree import (
 )
 from trialsieve.trials.model import DAYS_IN, Trial
 
-VERSION = "3"
+VERSION = "4"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
@@ -220,7 +220,7 @@ def _reconciled(trial: Trial, entries: list[Entry], lines: list[_Line]) -> list[
             line = _rewritten(line, without_age_or_sex)
         if order > 2 and subjects and line.required and _is_aside(entry, line, subjects):
             line = _rewritten(line, as_afterthought)
-        elif order in groups[1:] or is_of_controls:
+        elif is_of_controls or (order in groups and (order > groups[0] or order > 2)):
             line = _rewritten(line, as_one_group)
         reconciled.append(line)
     return _with_each_sex_apart(entries, reconciled)

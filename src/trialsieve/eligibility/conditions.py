@@ -1,5 +1,6 @@
 """Whether the patient has a condition, in the state and at the time that a rule asks about."""
 
+import re
 from collections.abc import Iterator
 
 from trialsieve.clinical.amounts import Amount
@@ -32,6 +33,9 @@ from trialsieve.patients import facts
 from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment, Use
 
 _OVER = (Activity.REMISSION, Activity.RESOLVED)
+_NOT_BY_BLOOD = re.compile(
+    r"\b(?:husband|wife|spouse|partner|(?:boy|girl)?friend|in-law|adopt\w+)\b", re.IGNORECASE
+)
 
 
 def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding:
@@ -74,7 +78,8 @@ def speaks_of(chart: Chart, concept: str) -> bool:
 def _in_family(chart: Chart, leaf: HasCondition, wanted: bool) -> Finding:
     for fact in chart.family.under(leaf.concept):
         if not fact.context.negated:
-            return Finding(UNKNOWN if leaf.unread else YES, (fact.evidence,))
+            is_sure = not leaf.unread and not _NOT_BY_BLOOD.search(fact.evidence.quote)
+            return Finding(YES if is_sure else UNKNOWN, (fact.evidence,))
     for fact in chart.family.over(leaf.concept):
         if fact.context.negated:
             return Finding(NO, (fact.evidence,))
@@ -139,6 +144,9 @@ def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
 def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope: Scope) -> bool:
     """A trial does not bar its own disease outright, so it means another or an earlier one."""
     if leaf.other and fact in chart.diagnoses[:1] and fact not in chart.cancers:
+        return True
+    is_unnamed = scope.studied and not any(are_kin(leaf.concept, own) for own in scope.studied)
+    if leaf.other and is_unnamed and fact not in chart.cancers:  # Other than what is not known.
         return True
     if leaf.states or leaf.count or (leaf.window and (fact.began or fact.ended)):
         return False
@@ -230,6 +238,7 @@ def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
     if fact.activity in _OVER:
         return UNKNOWN if wanted or (not leaf.tense and fact.activity is Activity.REMISSION) else NO
     passes = fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
+    passes = passes or (leaf.tense == "now" and is_kind_of(fact.concept, "event"))
     is_past = not _is_ongoing(fact) and fact.activity is None
     if is_past and not wanted and (passes or (leaf.tense == "now" and fact.ended)):
         return UNKNOWN
@@ -251,8 +260,10 @@ def _fit_window(
     level = level_of(window.holds(when, as_of)) if when else UNKNOWN
     if asks_onset or level == YES or not window.anchored:
         return level
-    if fact.ended or fact.activity in _OVER or (when and is_kind_of(fact.concept, "event")):
+    if fact.ended or fact.activity in _OVER:
         return level
+    if when and is_kind_of(fact.concept, "event"):
+        return UNKNOWN if wanted and when.latest.year > when.earliest.year else level
     # It has not ended, so it falls in any window that reaches today.
     is_live = (
         fact.activity in (Activity.ACTIVE, Activity.UNCONTROLLED) or "acute" in fact.qualifiers

@@ -11,6 +11,7 @@ from trialsieve.eligibility.tree import (
     Measured,
     Rule,
     SexIs,
+    Unread,
     all_of,
     any_of,
 )
@@ -77,6 +78,12 @@ def fold_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
         usual, special = pieces[base], pieces[variant]
         if variant - base > _LONGEST_PROVISO or not _same_test(usual, special):
             continue
+        between = pieces[base + 1 : variant]
+        if between and between[0].value == "with" and between[-1].value == "or":
+            # In "BMI ≥ 35 with diabetes, or BMI ≥ 40" the proviso is the first limit's.
+            usual.rule = any_of([all_of([usual.rule, _proviso_of_first(between)]), special.rule])
+            del pieces[base + 1 : variant + 1]
+            continue
         end = variant + 1
         while end < len(pieces) and pieces[end].role not in ("stop", "close", "reading"):
             end += 1
@@ -89,6 +96,11 @@ def fold_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
         closed = depth > 0 and end < len(pieces) and pieces[end].role == "close"
         del pieces[base + 1 : end + closed]
     return pieces
+
+
+def _proviso_of_first(pieces: list[Piece]) -> Rule | None:
+    words = tuple(piece.text for piece in pieces if piece.role in ("word", "generic"))
+    return any_of([*_provisos(pieces), Unread(words, pressing=True) if words else None])
 
 
 def _same_test(first: Piece, second: Piece) -> bool:

@@ -34,6 +34,7 @@ from trialsieve.eligibility.tree import (
     leaves,
     unread_words,
 )
+from trialsieve.eligibility.wording import states_in
 
 _MOST_UNREAD = 3
 _QUIET = ("treated", "controlled", "asymptomatic")
@@ -48,7 +49,8 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
     if not wanted and _OPENS_WITH_NO.match(text) and _names_a_thing(rule):
         return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
     if isinstance(rule, Unread) and len(text) < 40:
-        return Unread(rule.unread, rule.pressing, alone=len(text.split()) <= len(rule.unread) + 3)
+        is_alone = len(text.split()) <= len(rule.unread) + 3 and not states_in(text)
+        return Unread(rule.unread, rule.pressing, is_alone)
     if wanted and (site := _site_to_be_quiet(rule)):
         return If(site, rule)
     if "considered normal" in text:

@@ -261,7 +261,11 @@ def find_lines(chart: Chart, leaf: HadLines, wanted: bool) -> Finding:
     if leaf.unread:  # Lines of one kind may be any number up to the total.
         count = Amount(0, count.high)
     working = f"Lines of therapy: {count}; the criterion says {leaf.count}"
-    return Finding(level_of(count.within(leaf.count)), (fact.evidence,), working)
+    level = level_of(count.within(leaf.count))
+    is_estimate = lines is not None and lines.count.value is None
+    if level == NO and wanted and is_estimate and leaf.count.high is None:
+        level = PRESUMED_NO  # A story of treatments may leave some out.
+    return Finding(level, (fact.evidence,), working)
 
 
 def find_allergy(chart: Chart, leaf: HasAllergy, wanted: bool) -> Finding:
