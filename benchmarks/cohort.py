@@ -26,10 +26,10 @@ from trialsieve.patients.record import Record
 from trialsieve.trials.reading import read_one_trial
 
 AS_OF = date(2027, 1, 2)
-CASES = [
-    DATA.parent / "cases" / "ideal-candidates.jsonl",
-    ROOT / "benchmarks" / "cases" / "more-ideal-candidates.jsonl",
-]
+CASES = {
+    DATA.parent / "cases" / "ideal-candidates.jsonl": slice(None),
+    ROOT / "benchmarks" / "candidates.jsonl": slice(40),
+}
 
 
 def ranks(cases: list[dict[str, str]], trials: list[Trial]) -> None:
@@ -77,7 +77,8 @@ def main() -> None:
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--workers", type=int)
     chosen = parser.parse_args()
-    cases = [json.loads(line) for file in CASES for line in file.read_text("utf-8").splitlines()]
+    files = (file.read_text("utf-8").splitlines()[part] for file, part in CASES.items())
+    cases = [json.loads(line) for lines in files for line in lines]
     wanted = {case["trial"] for case in cases}
     sources = {s.path.stem: s for s in find_sources([registry("full")]) if s.path.stem in wanted}
     trials = sorted(map(read_one_trial, sources.values()), key=lambda trial: len(trial.criteria))

@@ -93,3 +93,51 @@ def test_a_spouse_gives_no_family_history():
     criteria = OUT + "Family history of colon cancer"
     assert not is_ruled_out("Her husband has colon cancer.", criteria)
     assert is_ruled_out("Her father has colon cancer.", criteria)
+
+
+@pytest.mark.parametrize(
+    ("criteria", "eligible", "ineligible"),
+    [
+        (
+            IN + "Chemotherapy: No more than 1 prior chemotherapy regimen",
+            "No chemotherapy or radiation to date.",
+            "Lung cancer, three prior lines of chemotherapy.",
+        ),
+        (
+            OUT + "Seizures, excluding a single febrile seizure as a child",
+            "Aged 28. One febrile convulsion aged 2.",
+            "Aged 28. Seizures since 2020.",
+        ),
+        (OUT + "Asthma, except asthma in children", "Aged 28. Asthma as a boy.", None),
+        (IN + "Radiotherapy: concurrent palliative use is fine", "No radiotherapy.", None),
+        (OUT + "Pulse outside the range of 45 to 90 bpm", "Pulse 64.", "Pulse 104."),
+        (OUT + "BMI not between 18 and 30", "BMI 24.", "BMI 34."),
+        (OUT + "BMI deviating from 18-30", "BMI 24.", None),
+        (
+            IN + "Amputation for at least 12 months",
+            "Amputation in 2022.",
+            "Amputation on 3 November 2026.",
+        ),
+        (
+            IN + "Current alcohol dependence",
+            "Alcohol dependence, drank daily until detox on 28 Dec 2026.",
+            "Alcohol dependence, quit in 2010.",
+        ),
+        (
+            OUT + "History of severe drug/alcohol use",
+            "Mild alcohol use disorder, never severe.",
+            "Severe alcohol use disorder.",
+        ),
+        (OUT + "eGFR < 45", "eGFR fell to 28 with an AKI in 2024.", "eGFR fell to 28."),
+        (OUT + "eGFR < 45", "eGFR 28; 74 this week.", "eGFR 74; 28 this week."),
+        (OUT + "eGFR < 45", "eGFR 28, since recovered.", "eGFR 28, rash resolved."),
+    ],
+)
+def test_a_near_miss_is_told_from_a_failure(criteria, eligible, ineligible):
+    assert not is_ruled_out(eligible, criteria)
+    assert ineligible is None or is_ruled_out(ineligible, criteria)
+
+
+def test_the_working_keeps_the_case_of_a_name():
+    found = check(Patient.from_note("eGFR 28.", AS_OF), Trial("case", criteria=OUT + "eGFR < 45"))
+    assert found.criteria[0].working.startswith("eGFR 28")

@@ -26,6 +26,7 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _BY = ("x", "×", "by")
 _WORDS_TO_FREQUENCY = 5
 _MOST_IN_A_ROW = 5
+_WORDS_BEFORE_RANGE = 10
 
 
 class Quantity(Span, frozen=True):
@@ -176,9 +177,23 @@ def _read_from_number(tokens: Tokens, at: int) -> Quantity | None:
             first -= opener in ("between", "from")
             if inclusive := phrases("inclusive").at(words, last):
                 last = inclusive[1]
-            if word_at(words, first - 1) == "outside":
-                amount, first = replace(amount, outside=True), first - 1
+            if is_range and (turned := _turned(words, at, amount)):
+                amount, first = turned
     return Quantity(amount, ends, **place(tokens, first, last))
+
+
+def _turned(words: list[str], at: int, span: Amount) -> tuple[Amount, int] | None:
+    """`outside the range of`, `not between`: the range as it is meant, and its first token."""
+    roles, turns = meanings("before range"), []
+    for index in range(at - 1, max(at - _WORDS_BEFORE_RANGE, -1), -1):
+        role = roles.get(words[index])
+        if role is None or (words[index] == "within" and span.unit in TIME_UNITS):
+            break
+        if role == "turn" and (words[index] != "out" or words[index + 1] == "of"):
+            turns.append(index)
+    if not turns:
+        return None
+    return Amount(span.low, span.high, span.unit, outside=len(turns) % 2 == 1), turns[-1]
 
 
 def _is_minus(tokens: Tokens, at: int) -> bool:

@@ -8,7 +8,7 @@ from trialsieve.clinical.quantities import Quantity, read_quantity
 from trialsieve.clinical.reading_model import Joined, Reading, Sex
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
-from trialsieve.clinical.wording import ends_sentence, meanings, place, word_at
+from trialsieve.clinical.wording import ends_sentence, meanings, phrases, place, word_at
 
 _MOST_WORDS_TO_REFERENCE = 7
 _MOST_WORDS_TO_NEXT_BOUND = 30
@@ -82,9 +82,12 @@ class _Tail:
 
     def _goes_on(self, at: int) -> bool:
         """A semicolon may lead to a bound's exception, or to today's value."""
-        after = word_at(self.words, at + 2) in ("today", "now", "currently")
+        following = read_quantity(self.tokens, at + 1)
+        after = following is not None and _is_now(self.words, following.last)
         now = after or meanings("follow").get(word_at(self.words, at + 1)) == "later"
-        return self.words[at] == ";" and (self.head.amount.value is None or now)
+        if self.head.amount.value is None:
+            return self.words[at] == ";"
+        return now if self.words[at] == ";" else after and self.words[at] == "."
 
     def _unit_in_next_cell(self) -> tuple[Amount, int]:
         amount, at = self.head.amount, self.head.last
@@ -172,7 +175,7 @@ class _Tail:
         order = next(filter(None, cues), "")
         if words[first] == ">" and before in ("-", "="):
             amount, order = Amount.exactly(amount.numbers[0], amount.unit), "later"
-        elif after in ("today", "now", "currently") and before in ("and", ",", ";", "but"):
+        elif _is_now(words, quantity.last) and before in ("and", ",", ";", ".", "but"):
             order = "later"
         elif before in ("and", ",", "(") and after in ("on", "in"):
             order = "earlier" if before == "(" else "dated"
@@ -183,6 +186,10 @@ class _Tail:
             return "", None
         span, earlier = place(self.tokens, first, quantity.last), order == "earlier"
         return order, replace(self.head, amount=amount, earlier=earlier, repeated=True, **span)
+
+
+def _is_now(words: list[str], at: int) -> bool:
+    return phrases("now").at(words, at) is not None
 
 
 def _sex_of(word: str) -> Sex | None:

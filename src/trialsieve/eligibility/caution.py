@@ -37,6 +37,12 @@ _BEYOND_THE_GRAMMAR = re.compile(
     re.IGNORECASE,
 )
 """It is for a group that is named nowhere else, or limits a difference or one item of a scale."""
+_TURNS_A_RANGE = re.compile(
+    r"\b(?:outside|outwith|out[ -]of[ -](?:the )?(?:\w+ )?range|beyond|deviat"
+    r"|differ(?:s|ing|ent) from|other than \d|exceed\w* the range|(?:above or below|below or above)"
+    r"|not (?:\w+ )?(?:within|in|between) the)",
+    re.IGNORECASE,
+)
 _WOMEN = re.compile(r"\b(?:wom[ae]n|females?|girls?)\b", re.IGNORECASE)
 _MEN = re.compile(r"\b(?:m[ae]n|males?|boys?)\b", re.IGNORECASE)
 _PREGNANT = HasStatus("pregnancy")
@@ -45,6 +51,8 @@ _PREGNANT = HasStatus("pregnancy")
 def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
     if text.endswith(":") or _BEYOND_THE_GRAMMAR.search(text) or _is_remnant(rule, wanted, text):
         return unsure(rule) or rule
+    if _TURNS_A_RANGE.search(text):
+        rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
     parts, unread = [leaf for leaf, _ in leaves(rule)], unread_words(rule)
     if _is_tangled(wanted, text, len(parts), unread):
         return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
@@ -94,6 +102,12 @@ def _is_tangled(wanted: bool, text: str, parts: int, unread: int) -> bool:
     return longest > _PROSE or parts >= _MANY_PARTS
 
 
+def _is_plain_range(leaf: Leaf) -> bool:
+    if not isinstance(leaf, Measured) or leaf.amount.outside or leaf.amount.unit == "normal":
+        return False
+    return leaf.amount.value is None and not leaf.amount.is_one_sided
+
+
 def _is_lab_limit(leaf: Leaf) -> bool:
     """These stand alone, however long the list."""
     found = measure(leaf.measure) if isinstance(leaf, Measured) else None
@@ -108,7 +122,8 @@ def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule
         if isinstance(leaf, Measured):
             if leaf.measure == "ecog":  # No trial bars the fully active.
                 return not helps and leaf.amount.low == 0 and not leaf.amount.low_open
-            return leaf.measure in HARMLESS_WHEN_LOW and rules_out_the_normal(leaf, helps)
+            is_suspect = leaf.measure in HARMLESS_WHEN_LOW or _is_plain_range(leaf)
+            return is_suspect and rules_out_the_normal(leaf, helps)
         # The words not read may be the definition; and no trial bars measurable disease as such.
         if is_half_defined or (isinstance(leaf, Measurable) and not helps):
             return True

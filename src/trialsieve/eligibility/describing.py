@@ -76,7 +76,8 @@ def _leaf(leaf: Leaf) -> str:
             name = _name(leaf.concept, "treatment for the disease")
             parts = [_TENSES[leaf.tense], *states, name, leaf.dose, _times(leaf.count), leaf.window]
         case tree.HasStatus():
-            parts = [_TENSES[leaf.tense], leaf.topic.replace("_", " "), leaf.window]
+            severity = map(" or ".join, leaf.severity)
+            parts = [_TENSES[leaf.tense], *severity, leaf.topic.replace("_", " "), leaf.window]
         case tree.HasAllergy():
             parts = [
                 "allergy to",

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from trialsieve.eligibility.tree import (
     BRANCHES,
+    AgeIs,
     AllOf,
     AnyOf,
     AtLeast,
@@ -21,6 +22,7 @@ from trialsieve.eligibility.tree import (
     HasTreatment,
     If,
     Leaf,
+    Measured,
     Not,
     Rule,
     Unless,
@@ -152,9 +154,23 @@ class Logic:
         if named:
             concepts = tuple(concept for part in named for concept in _concepts(part))
             rest = self.level(rule.rule, wanted, Scope(scope.studied, scope.excepted + concepts))
-            excused = max(self.level(part, not wanted, scope) for part in named)
+            excused = max(self._excuses(part, not wanted, scope) for part in named)
             level = max(rest, min(level, YES - excused))
         return min([level, *(YES - self.level(part, not wanted, scope) for part in general)])
+
+    def _excuses(self, exception: Rule, wanted: bool, scope: Scope) -> int:
+        """An exception that is met in part stays open, unless a test result denies the rest."""
+        level = self.level(exception, wanted, scope)
+        if level != NO or not isinstance(exception, AllOf):
+            return level
+        levels = [(part, self.level(part, wanted, scope)) for part in exception.parts]
+        denied = [part for part, found in levels if found == NO]
+        is_settled = any(_concepts(part) for part in denied) or any(
+            isinstance(leaf, Measured | HasMarker | HasStage)
+            for part in denied
+            for leaf, _ in leaves(part)
+        )
+        return NO if is_settled else UNKNOWN
 
     def reasons(self, rule: Rule, wanted: bool, scope: Scope) -> Iterator[Reason]:
         """The leaves that decide the rule's level."""
@@ -189,7 +205,7 @@ def _sorted_exceptions(rule: Unless) -> tuple[list[Rule], list[Rule]]:
     named: list[Rule] = []
     general: list[Rule] = []
     for part in exception.parts if isinstance(exception, AnyOf) else (exception,):
-        first = leaves(part)[0][0]
+        first = next((leaf for leaf, _ in leaves(part) if type(leaf) is not AgeIs), None)
         (named if type(first) in kinds and _concepts(part) else general).append(part)
     return named, general
 

@@ -1,5 +1,6 @@
 """Age, sex, habits and reproductive states."""
 
+import re
 from math import floor
 
 from trialsieve.clinical.amounts import Amount
@@ -16,7 +17,9 @@ from trialsieve.eligibility.logic import (
     level_of,
     when_silent,
 )
+from trialsieve.eligibility.states import fit_states
 from trialsieve.eligibility.tree import AgeIs, HasStatus, SexIs
+from trialsieve.eligibility.wording import states_in
 from trialsieve.patients.facts import Fact, Status, Topic, Use
 from trialsieve.patients.model import Evidence, Patient
 
@@ -31,6 +34,9 @@ _TOPICS = {
     "former_smoking": Topic.SMOKING,
     "pregnancy_test": Topic.PREGNANCY,
 }
+_HABITS = ("smoking", "alcohol", "alcohol_misuse", "drug_misuse")
+_WORDS_BEFORE = re.compile(r"(?:\w+ )?\w+ $")
+_WORD_AFTER = re.compile(r"[ ,(:-]{1,3}\w+(?=[,.;)\n]|$)")
 _OF_WOMEN = ("pregnancy", "pregnancy_test", "breastfeeding", "menopause")
 
 
@@ -76,6 +82,32 @@ def speaks_of(chart: Chart, topic: str) -> bool:
 
 
 def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
+    patient, found = chart.patient, _find_status(chart, leaf, wanted)
+    if leaf.topic not in _HABITS:
+        return found
+    told = [s for s in patient.statuses if s.topic == _TOPICS.get(leaf.topic, leaf.topic)]
+    if found.level == NO and wanted and leaf.topic.endswith("misuse") and not leaf.window:
+        for status in told:
+            if status.heavy and not _is_long_over(patient, status):
+                return Finding(UNKNOWN, (status.evidence,), "The diagnosis may outlast the use")
+    if found.level == YES and leaf.severity:
+        stated = {state for status in told for state in _states_beside(patient, status)}
+        return Finding(fit_states(leaf.severity, stated, False), found.evidence)
+    return found
+
+
+def _is_long_over(patient: Patient, status: Status) -> bool:
+    return status.ended is not None and (patient.as_of - status.ended.latest).days > 365
+
+
+def _states_beside(patient: Patient, status: Status) -> frozenset[str]:
+    """Of "severe alcohol dependence" and "alcohol use disorder, mild"."""
+    before = _WORDS_BEFORE.search(patient.text[max(0, status.start - 30) : status.start])
+    after = _WORD_AFTER.match(patient.text, status.end)
+    return states_in(" ".join(found[0] for found in (before, after) if found))
+
+
+def _find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     patient, topic = chart.patient, leaf.topic
     is_infant = patient.age_years is not None and patient.age_years < _WEANED_YEARS
     if wanted and is_infant and topic in _OF_WOMEN:

@@ -50,6 +50,7 @@ READY = frozenset(
     }
 )
 HEADS = CONCEPTS | READY | {"healthy"}
+_SEVERITIES = frozenset({"mild", "moderate", "severe"})
 _TREATMENT_STATES = frozenset(
     [
         "failed",
@@ -287,7 +288,8 @@ def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
         case HasStatus() if "washout" in phrase.flags and rule.topic == "breastfeeding":
             return Formality("willingness")
         case HasStatus():
-            return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window)
+            grades = tuple(group for group in phrase.states if _SEVERITIES.issuperset(group))
+            return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window, grades)
         case AllOf() | AnyOf():
             return type(rule)(tuple(_ready_rule(phrase, part, disease) for part in rule.parts))
     return rule
@@ -297,6 +299,10 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     tense, window, unread = _tense(phrase.tenses), phrase.window, tuple(phrase.words)
     if head.role == "stage" and head.rule:
         return _ready_rule(phrase, head.rule, "")
+    if wanted and (most := phrase.count) and most.high is not None and not most.low:
+        # "At most one" is met by none, so it only bars more.
+        more = Amount(most.high, None, low_open=not most.high_open)
+        return negate(_concept_rule(replace(phrase, count=more), head, False))
     if head.role == "condition":
         needless = (("systemic",), ("recent",) if window else ())
         states = tuple(group for group in phrase.states if group not in needless)

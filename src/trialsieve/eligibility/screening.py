@@ -97,4 +97,9 @@ def _working(reasons: list[Reason], outcome: Outcome) -> str:
         unread = (" ".join(getattr(reason.leaf, "unread", ())) for reason in reasons)
         if words := "; ".join(dict.fromkeys(filter(None, unread))):
             steps.append(f"Not understood: {words}")
-    return ". ".join(step[0].upper() + step[1:] for step in dict.fromkeys(steps))
+    return ". ".join(map(_as_sentence, dict.fromkeys(steps)))
+
+
+def _as_sentence(step: str) -> str:
+    """A name such as eGFR or pH keeps its case."""
+    return step[0].upper() + step[1:] if step.partition(" ")[0].islower() else step

@@ -185,7 +185,12 @@ class SentenceReader(Struct):
                 if has_head(label) and has_head(rest) and not _is_label(label, rest):
                     return self._clause([*label, Piece("example", "defined"), *rest], wanted)
                 if has_head(label) and not has_head(rest):
-                    return self._clause(label + rest, wanted)
+                    rule = self._clause(label + rest, wanted)
+                    if wanted and rule and _is_label(label, rest):  # A label requires nothing.
+                        return doubted(
+                            rule, True, lambda f, helps: helps and type(f) is HasTreatment
+                        )
+                    return rule
                 kept = [p for p in label if p.role in ("tense", "window", "flag", "not", "state")]
                 return self._listing(kept + rest, wanted)
         return self._clause(pieces, wanted)

@@ -216,7 +216,11 @@ def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> 
     if window.kind == "lasting":
         if fact.began and window.amount.high is None and window.holds(fact.began, as_of) is False:
             return NO  # It began too lately, whether or not it goes on.
-        if fact.began and fact.ended:
+        if fact.began and fact.began == fact.ended and not fact.duration:
+            # One date gives no duration, but the state that an operation leaves goes on.
+            lasts = wanted and is_kind_of(fact.concept, "surgery")
+            return YES if lasts and window.holds(fact.began, as_of) else UNKNOWN
+        if fact.began and fact.ended and fact.began != fact.ended:
             days = fact.began.days_before(fact.ended.latest)
             spread = (fact.ended.latest - fact.ended.earliest).days
             return level_of(window.lasted(Amount((days.low or 0) - spread, days.high, "day")))

@@ -36,6 +36,7 @@ class HasStatus(Node, frozen=True):
     topic: str
     tense: Tense = ""
     window: Window | None = None
+    severity: States = ()
 
 
 class HasCondition(Node, frozen=True):

@@ -1,11 +1,12 @@
 """Measurements, markers and stages against the bounds that rules set."""
 
+import re
+
 from trialsieve.clinical import markers, staging
 from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
 from trialsieve.clinical.measures import measure
-from trialsieve.clinical.times import Interval
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import find_condition
 from trialsieve.eligibility.kinship import are_kin, is_kind_of
@@ -30,11 +31,15 @@ from trialsieve.eligibility.tree import (
     Measured,
 )
 from trialsieve.eligibility.wording import quote_has, states_in
-from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
+from trialsieve.patients.facts import ENTERED_BY_USER, Measurement, Staging, Topic, Use
 
 HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
 _OUTDATED_DAYS = 365
+_RECOVERED = re.compile(
+    r"[^.\n\d]{0,60}?(?:[,;(]|\bbut|\bwhich) ?(?:(?:has|since|now|fully|later|then) ){0,3}"
+    r"(?:recovered|resolved|normali[sz]ed|back to normal)\b"
+)
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
@@ -63,7 +68,7 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
             is_stale = (patient.as_of - when.latest).days > _STALE_DAYS
             if is_stale or result.holds == wanted:
                 return Finding(UNKNOWN, (value.evidence,), f"{working}; it must be {leaf.window}")
-        if when and result.holds is (not wanted) and _is_outdated(chart, leaf, when):
+        if result.holds is (not wanted) and _is_outdated(chart, value):
             return Finding(UNKNOWN, (value.evidence,), f"{working}; it may have changed since")
         return Finding(level_of(result.holds), (value.evidence,), working)
     for status in patient.statuses if leaf.measure == "pack_years" else ():
@@ -77,11 +82,13 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
     return Finding(UNKNOWN)
 
 
-def _is_outdated(chart: Chart, leaf: Measured, when: Interval) -> bool:
+def _is_outdated(chart: Chart, value: Measurement) -> bool:
     """Screening repeats labs and vital signs, so an old one rules nobody out."""
-    known = measure(leaf.measure)
-    is_repeated = known is not None and known.kind in ("lab", "vital")
-    return is_repeated and (chart.patient.as_of - when.latest).days > _OUTDATED_DAYS
+    known, when = measure(value.measure), value.began or value.recorded
+    if known is None or known.kind not in ("lab", "vital"):
+        return False
+    is_old = when is not None and (chart.patient.as_of - when.latest).days > _OUTDATED_DAYS
+    return is_old or _RECOVERED.match(chart.patient.text, value.end) is not None
 
 
 def _is_misprinted(leaf: Measured) -> bool:

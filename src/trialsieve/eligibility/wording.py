@@ -56,7 +56,7 @@ def states_in(quote: str) -> frozenset[str]:
         if (
             phrase
             and phrase.role == "state"
-            and not {"no", "not"} & set(words[max(0, at - 2) : at])
+            and not {"no", "not", "never"} & set(words[max(0, at - 2) : at])
         ):
             found.add(phrase.value)
         elif phrase and phrase.text == "treated with":

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.context import Context
 from trialsieve.clinical.dates import Time
 from trialsieve.clinical.marker_finder import MarkerMention
+from trialsieve.clinical.measures import measure
 from trialsieve.clinical.mentions import Mention
 from trialsieve.clinical.readings import Reading
 from trialsieve.clinical.stage_finder import StageMention
@@ -29,6 +30,7 @@ _NEEDS = word_set("need needs require requires")
 _OTHER_PRESSURES = word_set("pa pulmonary rv eye intraocular exercise")
 _BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
 _LINKS = word_set("( , - was were assessed measured drawn taken recorded done as of dated ) on")
+_DURING = word_set("with during when while after at in on before following from")
 _LONGEST_PANEL = 8 * REACH
 _SITELESS = ("tumor", "cancer", "carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 
@@ -51,6 +53,7 @@ def read_measurements(
         if _is_something_else(reading, lead_in):
             continue
         when = _date_of(note, reading, readings, times)
+        when = when if when.began else _date_of_episode(note, reading, readings, times)
         is_back_then = lead_in == ["was"] or not _BACK_THEN.isdisjoint(lead_in)
         yield Measurement(
             measure=reading.measure,
@@ -156,6 +159,23 @@ def _date_of(note: Note, span: Spanned, peers: Sequence[Spanned], times: Sequenc
     if time is None or time.began is None or time.began.earliest > note.origin.as_of:
         return When()
     return When(time.began, time.ended)
+
+
+def _date_of_episode(
+    note: Note, reading: Reading, peers: Sequence[Reading], times: Sequence[Time]
+) -> When:
+    """ "Fell to 28 with an AKI in 2024": a lab value takes the date of the illness it came with."""
+    known = measure(reading.measure)
+    if not known or known.kind not in ("lab", "vital"):
+        return When()
+    closes = min(note.clause(reading.first)[1], reading.last + 12)
+    for time in starting_in(times, reading.last, closes)[:1]:
+        gap = note.words[reading.last : time.first]
+        is_tied = bool(gap) and gap[0] in _DURING and {",", ";", "but"}.isdisjoint(gap)
+        is_over = time.kind == "at" and time.began and time.began.latest < note.origin.as_of
+        if is_tied and is_over and not starting_in(peers, reading.last, time.first):
+            return When(time.began, time.ended)
+    return When()
 
 
 def _date_after(
