@@ -33,7 +33,7 @@ from trialsieve.eligibility.tree import (
 )
 from trialsieve.trials.model import DAYS_IN, Trial
 
-VERSION = "4"
+VERSION = "5"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
