@@ -12,7 +12,7 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.compiler import compile_with_profile, compiler_version
 from trialsieve.index import keys, locations
 from trialsieve.index.audience import PROBLEM_KINDS, Audience, TrialText, audience_of, main_targets
-from trialsieve.index.columns import SEX_CODES, WORD_SLOTS, bits
+from trialsieve.index.columns import SEX_CODES, bits, word_slots
 from trialsieve.index.encoding import encoder
 from trialsieve.search.arrays import Array
 from trialsieve.search.bm25 import Field, term_weights
@@ -116,7 +116,7 @@ def _vector(text: TrialText) -> Floats:
 def _common_words(stems: Terms) -> Array:
     """They hint at how widely a trial enrols: "registry" and "survey" against "refractory"."""
     stems = np.unique(stems)
-    slots = (stems[encoder().rarity(stems) < _COMMON_WORD] % np.uint64(WORD_SLOTS))[:_WORDS_KEPT]
+    slots = word_slots(stems[encoder().rarity(stems) < _COMMON_WORD])[:_WORDS_KEPT]
     words = np.zeros(_WORDS_KEPT, np.uint16)
     words[: len(slots)] = slots
     return words

@@ -4,11 +4,20 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import TypeVar
 
+import numpy as np
+
+from trialsieve.search.arrays import Array
+from trialsieve.search.terms import Terms
+
 Member = TypeVar("Member", bound=StrEnum)
 
 SEX_CODES = {None: 0, "female": 1, "male": 2}
 WORD_SLOTS = 2**14
 """A trial's common words are stored as hashes below this; 0 is padding."""
+
+
+def word_slots(stems: Terms) -> Array:
+    return (stems % np.uint64(WORD_SLOTS)).astype(np.uint16)
 
 
 def bits(members: Iterable[Member]) -> int:

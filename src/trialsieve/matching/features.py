@@ -11,7 +11,7 @@ import numpy as np
 
 from trialsieve.eligibility.results import Screening, Verdict
 from trialsieve.index.audience import ANY_AGE, StudyKind, settings_of
-from trialsieve.index.columns import bits
+from trialsieve.index.columns import bits, word_slots
 from trialsieve.matching.population import age_gap, other_sex, outside_bounds
 from trialsieve.matching.queries import ProblemQuery, Queries, Query
 from trialsieve.matching.ranker import WORDS
@@ -108,6 +108,11 @@ def heading_covered(met: Floats, demand: Floats) -> Floats:
     return met / (demand + np.float32(0.05))
 
 
+def criteria_addressed(shared: Floats) -> Floats:
+    """How far a record speaks to a trial's criteria, beyond what any record does."""
+    return np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
+
+
 def pair_features(
     candidates: Candidates,
     patient: Patient,
@@ -123,7 +128,7 @@ def pair_features(
     # Words shared with the criteria tell only on topic, and where the rules bear them out.
     shared = candidates.products(Stage.LEXICAL, queries.criteria)[0].sum(0)
     found["criteria_addressed"] = (
-        np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
+        criteria_addressed(shared)
         * np.interp(found["record_meaning"], (_OFF_TOPIC, _ON_TOPIC), (0, 1))
         * np.select([found["ruled_out"], found["exclusions_passed"] > 0], [0, 1], _UNCONFIRMED)
     )
@@ -151,7 +156,14 @@ def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness
         "conditions_covered": conditions.sum(0),
         "marker": markers.max(0, initial=0),
         "altered_gene": np.sqrt(genes.max(0, initial=0)),
+        WORDS: _other_words(candidates.column("words"), queries),
     }
+
+
+def _other_words(words: Array, queries: Queries) -> Array:
+    """Without the problems' own names: a disease must not count against its own trials."""
+    names = [word_slots(query.words.terms) for query in queries.problems]
+    return np.where(np.isin(words, np.concatenate([[0], *names])), 0, words)
 
 
 def _audience_features(candidates: Candidates, patient: Patient) -> Features:
@@ -167,7 +179,6 @@ def _audience_features(candidates: Candidates, patient: Patient) -> Features:
         + other_sex(patient, candidates.column("hinted_sex")),
         "not_for_children": is_child & ~for_children,
         "strictness": candidates.column("strictness"),
-        WORDS: candidates.column("words"),
         "setting_shared": shares_setting,
         "setting_unmet": (settings != 0) & ~shares_setting,
         **{f"is_{kind}": kinds & bits([kind]) != 0 for kind in StudyKind},

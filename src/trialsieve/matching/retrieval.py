@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trialsieve.matching.features import heading_covered
+from trialsieve.matching.features import criteria_addressed, heading_covered
 from trialsieve.matching.population import outside_bounds
 from trialsieve.matching.queries import Queries, Query, fused
 from trialsieve.matching.settings import Stage
@@ -15,6 +15,7 @@ _MEANING = 1.4
 _RECORD_WORDS = 0.25
 _HEADING = 0.2
 _HEADING_DEMAND = 0.12
+_CRITERIA = 3.0
 _ANY_CONDITION = 0.25
 _PROBLEM_WORDS = 0.15
 _PROBLEM_CONCEPT = 0.25
@@ -41,6 +42,7 @@ def retrieve(
     if Stage.LEXICAL not in off:
         demand = trials.column("demand")
         scores += _HEADING * heading_covered(trials.score(*queries.heading), demand)
+        scores += _CRITERIA * criteria_addressed(trials.score(*queries.criteria))
         scores -= _HEADING_DEMAND * np.log1p(demand)
     if Stage.SCREENING not in off:
         # Not a filter: such trials stay visible as ruled out, but give way to those that may fit.
