@@ -110,7 +110,8 @@ def heading_covered(met: Floats, demand: Floats) -> Floats:
 
 def criteria_addressed(shared: Floats) -> Floats:
     """How far a record speaks to a trial's criteria, beyond what any record does."""
-    return np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
+    beyond: Floats = np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
+    return beyond
 
 
 def pair_features(
