@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.times import DAYS_IN
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.eligibility.caution import as_one_group, without_age_or_sex
@@ -31,7 +32,7 @@ from trialsieve.eligibility.tree import (
     Unread,
     leaves,
 )
-from trialsieve.trials.model import DAYS_IN, Trial
+from trialsieve.trials.model import Trial
 
 VERSION = "5"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from trialsieve.clinical.times import DAYS_IN
 from trialsieve.clinical.vocabulary import FOLDER as VOCABULARY_FOLDER
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.compiler import compile_with_profile, compiler_version
@@ -20,7 +21,7 @@ from trialsieve.search.encoder import unit_length
 from trialsieve.search.packing import pack
 from trialsieve.search.segment import Document
 from trialsieve.search.terms import Floats, Terms, in_field, terms_of_keys, terms_of_text
-from trialsieve.trials.model import DAYS_IN, Trial
+from trialsieve.trials.model import Trial
 
 _REVISION = 1
 """Raise it when `analyse` changes, so that stored trials are analysed again."""

@@ -7,15 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from trialsieve.clinical.times import DAYS_IN
+
 AgeUnit = Literal["year", "month", "week", "day", "hour", "minute"]
-DAYS_IN: dict[AgeUnit, float] = {
-    "year": 365.25,
-    "month": 365.25 / 12,
-    "week": 7,
-    "day": 1,
-    "hour": 1 / 24,
-    "minute": 1 / 1440,
-}
 REGISTRY_ID = re.compile(r"NCT\d{8}")
 
 
