@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from benchmarks.data import CACHE
 from training.judged import POOLS, Topic, judged_store, load_topics, pool_of
@@ -68,9 +67,7 @@ def fold_models() -> list[Models]:
 
 
 def _lessons(store: TrialStore, topics: Sequence[Topic], weights: Sequence[Signs]) -> list[_Taught]:
-    pools = {track: np.zeros(len(store.collection.live), bool) for track in _TRACK_WEIGHTS}
-    for track, pool in pools.items():
-        pool[store.numbers_among(pool_of(track))] = True
+    pools = {track: store.collection.has_id(pool_of(track)) for track in _TRACK_WEIGHTS}
     taught = []
     for topic in topics:
         settings = Settings(problem_weights=weights[topic.fold])

@@ -1,5 +1,7 @@
 import errno
 import json
+import os
+import shutil
 
 import numpy as np
 import pytest
@@ -63,9 +65,15 @@ def test_any_series_of_updates_searches_like_a_fresh_index(tmp_path_factory, upd
     fresh = Collection.in_memory([document(*entry) for entry in expected.items()])
     assert contents(stored) == expected
     assert search(stored, "asthma fever") == search(fresh, "asthma fever")
-    terms = terms_of_text(" ".join(WORDS))
-    counts = [sum(word in text for text in expected.values()) for word in WORDS]
-    assert stored.document_counts(terms).tolist() == counts
+    assert {name.decode() for name in stored.ids[stored.has_id("abc")]} == expected.keys() & {
+        *"abc"
+    }
+
+
+def test_a_rarer_term_weighs_more_and_an_absent_one_nothing():
+    collection = Collection.in_memory([document("a", "fever stroke"), document("b", "fever")])
+    rare, common, absent = collection.idf(terms_of_text("stroke fever asthma"))
+    assert rare > common > absent == 0
 
 
 def test_small_segments_are_merged(tmp_path):
@@ -111,6 +119,27 @@ def test_a_damaged_store_says_what_to_do(tmp_path, name, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(TrialsieveError, match=r"damaged.*build it again"):
         open_store(tmp_path, "notes")
+
+
+def test_any_overwritten_byte_is_noticed(tmp_path):
+    write(tmp_path, a="asthma")
+    (path,) = tmp_path.glob("*.segment")
+    whole = path.read_bytes()
+    for place in range(0, len(whole), 7):
+        path.unlink()
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        os.utime(path, (place, place))
+        with pytest.raises(TrialsieveError, match="damaged"):
+            open_store(tmp_path, "notes")
+
+
+def test_a_copied_store_opens_and_is_read_through_only_once(tmp_path, monkeypatch):
+    write(tmp_path / "first", a="asthma")
+    shutil.copytree(tmp_path / "first", tmp_path / "copy")
+    os.utime(next((tmp_path / "copy").glob("*.segment")), (0, 0))
+    assert contents(open_store(tmp_path / "copy", "notes")[1]) == {"a": "asthma"}
+    monkeypatch.delattr(store_module, "_checksum")
+    assert contents(open_store(tmp_path / "copy", "notes")[1]) == {"a": "asthma"}
 
 
 def test_a_newer_format_is_refused_and_left_alone(tmp_path):

@@ -16,7 +16,6 @@ from trialsieve.matching.reader.report import EXPLANATIONS, SERVER_FAULTS, Fault
 from trialsieve.matching.settings import Settings, Stage
 from trialsieve.matching.shortlist import Policy, choose_shortlist
 from trialsieve.patients.model import Patient
-from trialsieve.search.bm25 import idf
 from trialsieve.search.terms import terms_of_text
 
 
@@ -91,11 +90,11 @@ def ablations(settings: Settings) -> list[Settings]:
 def bm25(corpus: TrialCorpus) -> System:
     """The whole note as a bag of words, with no clinical knowledge."""
     trials = corpus.index.store.collection
-    allowed = np.isin(trials.ids, [name.encode() for name in corpus.ids])
+    allowed = trials.has_id(corpus.ids)
 
     def search(patient: Patient) -> Answer:
         terms, counts = np.unique(terms_of_text(patient.text), return_counts=True)
-        scores = trials.score(terms, counts * idf(trials.document_counts(terms), len(trials)))
+        scores = trials.score(terms, counts * trials.idf(terms))
         best = trials.best(scores, allowed & (scores > 0), RUN_DEPTH)
         return Answer({trials.ids[number].decode(): float(scores[number]) for number in best})
 

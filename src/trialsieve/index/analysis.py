@@ -1,5 +1,6 @@
 """Everything that is worked out about a trial at index time."""
 
+import math
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
@@ -20,7 +21,7 @@ from trialsieve.search.bm25 import Field, term_weights
 from trialsieve.search.encoder import unit_length
 from trialsieve.search.packing import pack
 from trialsieve.search.segment import Document
-from trialsieve.search.terms import Floats, Terms, in_field, terms_of_keys, terms_of_text
+from trialsieve.search.terms import Floats, Terms, distinct, in_field, terms_of_keys, terms_of_text
 from trialsieve.trials.model import Trial
 
 _REVISION = 1
@@ -52,11 +53,11 @@ def analyse(trial: Trial) -> Document:
     has_criteria = bool(trial.criteria.strip())
     text = TrialText.of(trial, profile.inclusion_text if has_criteria else "")
     audience = audience_of(trial, text, profile)
-    criteria = np.unique(
+    criteria = distinct(
         terms_of_text(f"{profile.inclusion_text} {profile.exclusion_text}" if has_criteria else "")
     )
-    heading = text.heading.stems if trial.title else text.inclusion.stems[:_STAND_IN_STEMS]
-    heading = np.union1d(heading, text.heading.stems)
+    stand_in = text.inclusion.stems[: 0 if trial.title else _STAND_IN_STEMS]
+    heading = distinct(text.heading.stems, stand_in)
     demands, rarity = encoder().demand(heading), encoder().rarity(criteria)
     terms, weights = zip(
         (in_field(heading, keys.HEADING), demands),
@@ -65,12 +66,12 @@ def analyse(trial: Trial) -> Document:
         strict=True,
     )
     # A trial without criteria counts as a usual one, so that their absence tells nothing.
-    strictness = np.log((len(criteria) + 1) / _USUAL_CRITERIA_STEMS) if len(criteria) else 0
+    strictness = math.log((len(criteria) + 1) / _USUAL_CRITERIA_STEMS) if len(criteria) else 0
     worded = {
         "vector": _vector(text),
-        "words": _common_words(np.concatenate([heading, text.summary.stems[:_OPENING_STEMS]])),
+        "words": _common_words(distinct(heading, text.summary.stems[:_OPENING_STEMS])),
         "demand": np.array(demands.sum(), np.float32),
-        "strictness": np.array(np.clip(strictness, -2, 2), np.float32),
+        "strictness": np.array(max(-2, min(strictness, 2)), np.float32),
     }
     return Document(
         trial.id,
@@ -104,7 +105,7 @@ def _postings(trial: Trial, text: TrialText, audience: Audience) -> Iterator[tup
     yield keys.share_keys(problems), worth / max(worth.sum(), np.float32(1e-6))
 
     yield keys.marker_keys(audience.markers), keys.floats(audience.markers)
-    places = np.unique(terms_of_keys(locations.location_keys(trial)))
+    places = terms_of_keys(locations.location_keys(trial))
     yield places, np.ones(len(places), np.float32)
 
 
@@ -116,7 +117,6 @@ def _vector(text: TrialText) -> Floats:
 
 def _common_words(stems: Terms) -> Array:
     """They hint at how widely a trial enrols: "registry" and "survey" against "refractory"."""
-    stems = np.unique(stems)
     slots = word_slots(stems[encoder().rarity(stems) < _COMMON_WORD])[:_WORDS_KEPT]
     words = np.zeros(_WORDS_KEPT, np.uint16)
     words[: len(slots)] = slots

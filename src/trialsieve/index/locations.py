@@ -30,9 +30,11 @@ def site_country(site: Site) -> str:
 
 def location_keys(trial: Trial) -> list[str]:
     """Exact search keys, such as `country:FR`."""
-    sites = trial.possible_sites or _NOWHERE_KNOWN
-    keys = {country_key(site_country(site)) for site in sites}
-    keys |= {unplaced_key(site_country(site)) for site in sites if locate(site) is None}
+    keys = set()
+    for site in trial.possible_sites or _NOWHERE_KNOWN:
+        keys.add(country_key(code := site_country(site)))
+        if locate(site) is None:
+            keys.add(unplaced_key(code))
     return sorted(keys)
 
 

@@ -65,8 +65,7 @@ class TrialStore:
 
     def numbers_among(self, trial_ids: Iterable[str]) -> Rows:
         """In ascending order. IDs that the index lacks are passed over."""
-        wanted = np.isin(self.collection.ids, [name.encode() for name in trial_ids])
-        return np.flatnonzero(wanted & self.collection.live)
+        return np.flatnonzero(self.collection.has_id(trial_ids))
 
     def trial(self, number: int) -> Trial:
         try:

@@ -20,7 +20,6 @@ from trialsieve.patients.model import Patient
 from trialsieve.search.collection import Collection
 from trialsieve.search.expansion import heaviest, relevance_model
 from trialsieve.search.packing import unpack
-from trialsieve.search.rarity import stored_idf
 from trialsieve.search.segment import Rows
 from trialsieve.search.store import damaged, has_store, open_store
 from trialsieve.search.terms import Floats, Terms, in_field, terms_of_text
@@ -115,7 +114,7 @@ class Library:
             raise damaged(self.folder) from None
 
     def _rarity(self, terms: Terms) -> Floats:
-        return stored_idf(self.articles, terms)
+        return self.articles.idf(terms)
 
     def _score(self, query: Query, weigh_fields: bool) -> Floats:
         front = Query(in_field(query.terms, FRONT), query.weights).scaled(_FRONT_WEIGHT)

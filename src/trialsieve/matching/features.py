@@ -12,6 +12,7 @@ import numpy as np
 from trialsieve.eligibility.results import Screening, Verdict
 from trialsieve.index.audience import ANY_AGE, StudyKind, settings_of
 from trialsieve.index.columns import bits, word_slots
+from trialsieve.matching.overlap import Overlap
 from trialsieve.matching.population import age_gap, other_sex, outside_bounds
 from trialsieve.matching.queries import ProblemQuery, Queries, Query
 from trialsieve.matching.ranker import WORDS
@@ -37,8 +38,6 @@ EITHER_WAY = "is_"
 _CHILD_YEARS, _ADULT_YEARS, _YOUNG_YEARS = 11, 18, 26
 _UNCONFIRMED = 0.4
 _NAMED = 0.55
-_ADDRESSED_BY_CHANCE = 0.14
-_MOST_ADDRESSED = 0.25
 _OFF_TOPIC, _ON_TOPIC = 0.15, 0.55
 
 
@@ -103,33 +102,23 @@ class Candidates:
         return likeness
 
 
-def heading_covered(met: Floats, demand: Floats) -> Floats:
-    """The share of what a trial's title asks for that the record has."""
-    return met / (demand + np.float32(0.05))
-
-
-def criteria_addressed(shared: Floats) -> Floats:
-    """How far a record speaks to a trial's criteria, beyond what any record does."""
-    beyond: Floats = np.clip(shared - _ADDRESSED_BY_CHANCE, 0, _MOST_ADDRESSED)
-    return beyond
-
-
 def pair_features(
     candidates: Candidates,
     patient: Patient,
     queries: Queries,
     likeness: Likeness,
+    overlap: Overlap,
     screenings: Sequence[Screening],
 ) -> Features:
     found = (
         _topic_features(candidates, queries, likeness)
+        | _heading_features(overlap)
         | _audience_features(candidates, patient)
         | _screening_features(screenings)
     )
     # Words shared with the criteria tell only on topic, and where the rules bear them out.
-    shared = candidates.products(Stage.LEXICAL, queries.criteria)[0].sum(0)
     found["criteria_addressed"] = (
-        criteria_addressed(shared)
+        overlap.criteria_addressed
         * np.interp(found["record_meaning"], (_OFF_TOPIC, _ON_TOPIC), (0, 1))
         * np.select([found["ruled_out"], found["exclusions_passed"] > 0], [0, 1], _UNCONFIRMED)
     )
@@ -144,20 +133,23 @@ def _topic_features(candidates: Candidates, queries: Queries, likeness: Likeness
     )
     backed = (vectors @ vectors.T).clip(0) @ weights
     relative = backed / backed.max(initial=1e-6)
-    heading = candidates.products(Stage.LEXICAL, queries.heading)[0].sum(0)
-    demand = candidates.column("demand")
     conditions, markers, genes = candidates.products(
         Stage.CONCEPTS, queries.conditions, queries.markers, queries.altered_genes
     )
     return {
         "record_meaning": candidates.cosines(queries.vector),
         "best_problem": (relative[:, None] * likeness.overall).max(0, initial=0),
-        "heading_covered": heading_covered(heading, demand),
-        "heading_unmet": np.log1p(4 * np.maximum(demand - heading, 0)),
         "conditions_covered": conditions.sum(0),
         "marker": markers.max(0, initial=0),
         "altered_gene": np.sqrt(genes.max(0, initial=0)),
         WORDS: _other_words(candidates.column("words"), queries),
+    }
+
+
+def _heading_features(overlap: Overlap) -> Features:
+    return {
+        "heading_covered": overlap.heading_covered,
+        "heading_unmet": np.log1p(4 * np.maximum(overlap.demand - overlap.met, 0)),
     }
 
 

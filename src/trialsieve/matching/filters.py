@@ -54,7 +54,7 @@ def apply_filters(
 
 def missing_from_index(trials: Collection, ids: Values[str]) -> list[str]:
     """The IDs of a portfolio that cannot be matched, which the user should be told of."""
-    held = {name.decode() for name in trials.ids[_has_id(trials, ids) & trials.live].tolist()}
+    held = {name.decode() for name in trials.ids[_has_id(trials, ids)].tolist()}
     return sorted(name for name in ids if name not in held and name.upper() not in held)
 
 
@@ -81,10 +81,7 @@ def _tests(
 
 
 def _has_id(trials: Collection, ids: Values[str]) -> Mask:
-    # Several times quicker than np.isin, which would sort the whole index.
-    wanted = np.unique([b"", *(form.encode() for name in ids for form in (name, name.upper()))])
-    found: Mask = wanted[np.searchsorted(wanted, trials.ids, "right") - 1] == trials.ids
-    return found
+    return trials.has_id(form for name in ids for form in (name, name.upper()))
 
 
 def _has_key(trials: Collection, keys: Iterable[str]) -> Mask:

@@ -58,11 +58,14 @@ def lesson_of(
     trials = store.collection
     allowed = trials.live if allowed is None else allowed
     queries = pipeline.understand(patient, (), settings)
-    found, _ = retrieve(trials, patient, queries, allowed, settings.candidates, settings.off)
+    found, _, overlap = retrieve(
+        trials, patient, queries, allowed, settings.candidates, settings.off
+    )
     judged = store.numbers_among(grades)
     sample = found[_LEAST_UNJUDGED_RANK :: max(1, len(found) // _UNJUDGED_SAMPLE)]
     numbers = np.union1d(judged, sample if sampled else found)
-    screened = pipeline.screen(store, patient, Screener(patient), queries, numbers, settings.off)
+    screener = Screener(patient)
+    screened = pipeline.screen(store, patient, screener, queries, overlap, numbers, settings.off)
     ranks = np.full(len(allowed), settings.candidates)
     ranks[found] = np.arange(len(found))
     labels = [grades.get(name.decode(), UNJUDGED) for name in trials.ids[numbers].tolist()]

@@ -15,6 +15,7 @@ from trialsieve.matching import features
 from trialsieve.matching.description import Description, describe
 from trialsieve.matching.filters import Filters, apply_filters
 from trialsieve.matching.ordering import NO_PROBLEM, main_problems, related_trials, ruled_out_last
+from trialsieve.matching.overlap import Overlap
 from trialsieve.matching.problems import find_problems, joined, named_problem
 from trialsieve.matching.queries import Queries, build_queries
 from trialsieve.matching.ranker import ranker_for
@@ -56,9 +57,9 @@ def match(
     problems = tuple(query.problem for query in queries.problems)
     allowed, removed = apply_filters(trials, patient, filters, any_status)
     count = max(top, settings.candidates)
-    found, found_scores = retrieve(trials, patient, queries, allowed, count, settings.off)
+    found, found_scores, overlap = retrieve(trials, patient, queries, allowed, count, settings.off)
     screener = Screener(patient)
-    screened = screen(store, patient, screener, queries, found, settings.off)
+    screened = screen(store, patient, screener, queries, overlap, found, settings.off)
 
     if Stage.RANKER in settings.off:
         scores = 1 / (1 + np.exp(-found_scores[np.argsort(found)]))
@@ -110,6 +111,7 @@ def screen(
     patient: Patient,
     screener: Screener,
     queries: Queries,
+    overlap: Overlap,
     numbers: Rows,
     off: frozenset[Stage],
 ) -> Screened:
@@ -118,7 +120,8 @@ def screen(
     likeness = candidates.likeness(queries.problems, queries.markers)
     screenings = [screener.screen(store.rules(number)) for number in numbers.tolist()]
     counted = [_UNSCREENED] * len(numbers) if Stage.SCREENING in off else screenings
-    seen = features.pair_features(candidates, patient, queries, likeness, counted)
+    shared = overlap.among(numbers)
+    seen = features.pair_features(candidates, patient, queries, likeness, shared, counted)
     verdicts = [screening.verdict for screening in screenings]
     return Screened(numbers, verdicts, seen, main_problems(likeness.overall))
 

@@ -1,8 +1,10 @@
 """Choosing the candidates: the queries' lexical, dense and concept scores, fused with weights."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from trialsieve.matching.features import criteria_addressed, heading_covered
+from trialsieve.matching.overlap import Overlap
 from trialsieve.matching.population import outside_bounds
 from trialsieve.matching.queries import Queries, Query, fused
 from trialsieve.matching.settings import Stage
@@ -25,6 +27,14 @@ _TREATMENT = 0.15
 _OUTSIDE_BOUNDS = 0.15
 
 
+class Retrieved(NamedTuple):
+    numbers: Rows
+    """The best first."""
+    scores: Floats
+    overlap: Overlap
+    """For the whole collection."""
+
+
 def retrieve(
     trials: Collection,
     patient: Patient,
@@ -32,25 +42,25 @@ def retrieve(
     allowed: Mask,
     count: int,
     off: frozenset[Stage],
-) -> tuple[Rows, Floats]:
-    """The best trials' numbers and scores, best first."""
+) -> Retrieved:
     scores = np.zeros(len(trials.live), np.float32)
     if Stage.DENSE not in off:
         scores += _MEANING * trials.dot("vector", queries.vector)
     if sparse := _sparse_queries(queries, off):
         scores += trials.score(*fused(sparse))
-    if Stage.LEXICAL not in off:
-        demand = trials.column("demand")
-        scores += _HEADING * heading_covered(trials.score(*queries.heading), demand)
-        scores += _CRITERIA * criteria_addressed(trials.score(*queries.criteria))
-        scores -= _HEADING_DEMAND * np.log1p(demand)
+    overlap = Overlap.of(trials, queries)
+    if Stage.LEXICAL in off:
+        overlap.met[:] = overlap.criteria[:] = 0
+    else:
+        scores += _HEADING * overlap.heading_covered + _CRITERIA * overlap.criteria_addressed
+        scores -= _HEADING_DEMAND * np.log1p(overlap.demand)
     if Stage.SCREENING not in off:
         # Not a filter: such trials stay visible as ruled out, but give way to those that may fit.
         scores -= _OUTSIDE_BOUNDS * outside_bounds(
             patient, trials.column("ages"), trials.column("sex")
         )
     numbers = trials.best(scores, allowed, count)
-    return numbers, scores[numbers]
+    return Retrieved(numbers, scores[numbers], overlap)
 
 
 def _sparse_queries(queries: Queries, off: frozenset[Stage]) -> list[Query]:

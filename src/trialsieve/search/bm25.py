@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from trialsieve.search.terms import Floats, Terms, sum_by_term
 
@@ -26,13 +25,7 @@ def term_weights(fields: Iterable[tuple[Field, Terms]]) -> tuple[Terms, Floats]:
         kind.weight / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / kind.usual_length)
         for kind, length in zip(kinds, lengths, strict=True)
     ]
-    distinct, frequency = sum_by_term(
+    found, frequency = sum_by_term(
         np.concatenate(terms), np.repeat(np.array(worth, np.float32), lengths)
     )
-    return distinct, frequency / (frequency + np.float32(_SATURATION))
-
-
-def idf(documents_with_term: ArrayLike, documents: int) -> Floats:
-    counts = np.asarray(documents_with_term, np.float32)
-    rarity: Floats = np.log1p((documents - counts + 0.5) / (counts + 0.5))
-    return rarity
+    return found, frequency / (frequency + np.float32(_SATURATION))

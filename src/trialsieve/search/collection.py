@@ -1,7 +1,7 @@
 """Searching several segments as one. A document's number is its place among all their rows."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -42,6 +42,12 @@ class Collection:
     def find(self, document_id: str) -> int | None:
         found = np.flatnonzero((self.ids == document_id.encode(errors="replace")) & self.live)
         return int(found[0]) if len(found) else None
+
+    def has_id(self, document_ids: Iterable[str]) -> Mask:
+        # Several times quicker than np.isin, which would sort the whole collection.
+        wanted = np.unique([b"", *(name.encode(errors="replace") for name in document_ids)])
+        found: Mask = wanted[wanted.searchsorted(self.ids, "right") - 1] == self.ids
+        return found & self.live
 
     def column(self, name: str) -> Array:
         """A narrow column for all documents. For a wide one use `gather` or `dot`."""
@@ -88,14 +94,14 @@ class Collection:
             table[np.searchsorted(np.cumsum(counts), hits, "right"), column[hits]] = found[hits]
         return table
 
-    def document_counts(self, terms: Terms) -> Rows:
-        """How many live documents have each term."""
-        totals = np.zeros(len(terms), np.intp)
-        for segment, start in zip(self.segments, self._starts, strict=False):
-            rows, _, counts = segment.postings(terms)
-            running = np.r_[0, np.cumsum(self.live[start:].take(rows))]
-            totals += np.diff(running[np.r_[0, np.cumsum(counts)]])
-        return totals
+    def idf(self, terms: Terms) -> Floats:
+        """0 for a term that no document has. A replaced document counts until it is merged away."""
+        counts = np.zeros(len(terms), np.intp)
+        for segment in self.segments:
+            first, last = segment.spans(terms)
+            counts += last - first
+        rarity = np.log1p((len(self.live) - counts + 0.5) / (counts + 0.5))
+        return np.where(counts, rarity, 0).astype(np.float32)
 
     def best(self, scores: Floats, allowed: Mask, count: int) -> Rows:
         """The top documents, best first. Ties go by ID, so the order of indexing has no effect."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from trialsieve.search.arrays import Array, load_arrays
 from trialsieve.search.segment import Rows
-from trialsieve.search.terms import Floats, Terms
+from trialsieve.search.terms import Floats, Terms, distinct
 
 
 def locate(known: Terms, terms: Terms) -> tuple[Rows, Array]:
     """Where each term is in a sorted array, and whether it is there at all."""
-    places = np.minimum(np.searchsorted(known, terms), len(known) - 1)
+    places = known[:-1].searchsorted(terms)
     return places, known[places] == terms
 
 
@@ -33,13 +33,13 @@ class Encoder:
 
     def encode(self, terms: Terms, weights: Floats | None = None) -> Floats:
         """A unit vector; all zeros if no term is known. With weights, terms must be distinct."""
-        terms = np.unique(terms) if weights is None else terms
+        terms = distinct(terms) if weights is None else terms
         places, known = locate(self._arrays["terms"], terms)
         places = places[known]
         scales = self._arrays["scales"][places]
         if weights is not None:
             scales = scales * weights[known]
-        return unit_length(scales @ self._arrays["vectors"][places].astype(np.float32))
+        return unit_length(scales @ self._arrays["vectors"].take(places, 0).astype(np.float32))
 
     def rarity(self, terms: Terms) -> Floats:
         """Inverse document frequency, from 0 to 1; 1 for a term that was not counted."""
@@ -55,4 +55,4 @@ class Encoder:
 
     def _statistic(self, name: str, terms: Terms, default: float) -> Floats:
         places, known = locate(self._arrays["counted"], terms)
-        return np.where(known, self._arrays[name][places], default).astype(np.float32)
+        return np.where(known, self._arrays[name][places], np.float32(default))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trialsieve.search.arrays import Array
-from trialsieve.search.terms import Floats, Terms
+from trialsieve.search.terms import Floats, Terms, first_of_each
 
 Rows = NDArray[np.intp]
 
@@ -36,7 +36,7 @@ class Segment:
         terms = np.concatenate([document.terms for document in documents])
         order = np.argsort(terms)
         terms = terms[order]
-        starts = np.flatnonzero(np.r_[len(terms) > 0, terms[1:] != terms[:-1]])
+        starts = first_of_each(terms)
         rows = np.arange(len(documents), dtype=np.uint16)
         weights = np.concatenate([document.weights for document in documents], dtype=np.float16)
         arrays: dict[str, Array] = {
@@ -68,11 +68,14 @@ class Segment:
         """All the documents' bytes end to end, and the edges between them."""
         return self.arrays[f"blob.{name}"], self.arrays[f"edges.{name}"]
 
+    def spans(self, terms: Terms) -> tuple[Rows, Rows]:
+        """Where each term's postings start and end."""
+        known, starts = self.arrays["terms"], self.arrays["starts"]
+        return starts[known.searchsorted(terms, "left")], starts[known.searchsorted(terms, "right")]
+
     def postings(self, terms: Terms) -> tuple[Array, Array, Rows]:
         """The rows and weights of each term in turn, and how many each term has."""
-        known, starts = self.arrays["terms"], self.arrays["starts"]
-        first = starts[np.searchsorted(known, terms, "left")]
-        last = starts[np.searchsorted(known, terms, "right")]
+        first, last = self.spans(terms)
         present = last > first
         spans = [slice(0), *map(slice, first[present].tolist(), last[present].tolist())]
         rows, weights = self.arrays["rows"], self.arrays["weights"]

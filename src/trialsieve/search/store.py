@@ -4,13 +4,16 @@ An update writes new files and then replaces the manifest in one step. So a cras
 leaves the last good state, and a reader sees one whole state or the next.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 from uuid import uuid4
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64
 
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.files import write_atomically
@@ -21,13 +24,16 @@ from trialsieve.search.segment import MAX_DOCUMENTS, Document, Segment
 FORMAT = 1
 MANIFEST = "manifest.json"
 
-_MAX_POSTINGS = 12_000_000  # Bounds a writer's memory when documents are long.
+_MAX_POSTINGS = 30_000_000  # Bounds a writer's memory when documents are long.
 _SMALL_SEGMENT = 4_000
 _MAX_SMALL_SEGMENTS = 6
 
 
 class SegmentEntry(msgspec.Struct):
     file: str
+    checksum: str
+    modified: int
+    """The file's time when it was last known to be whole, in nanoseconds."""
     dead: list[int] = []
 
 
@@ -73,7 +79,7 @@ def open_store(folder: Path, kind: str) -> tuple[Manifest, Collection]:
     manifest = read_manifest(folder, kind)
     while True:
         try:
-            segments = [Segment(load_arrays(folder / entry.file)) for entry in manifest.segments]
+            segments = [_open_segment(folder, entry) for entry in manifest.segments]
             return manifest, Collection(segments, [entry.dead for entry in manifest.segments])
         except (FileNotFoundError, ValueError, TypeError, LookupError):
             # A writer may have merged a file away since the manifest was read.
@@ -149,15 +155,16 @@ class StoreWriter:
     def _flush(self) -> None:
         if not self._pending:
             return
-        entry = SegmentEntry(f"{uuid4().hex}.segment")
-        save_arrays(self._folder / entry.file, Segment.build(list(self._pending.values())).arrays)
+        path = self._folder / f"{uuid4().hex}.segment"
+        save_arrays(path, Segment.build(list(self._pending.values())).arrays)
+        entry = SegmentEntry(path.name, _checksum(path), path.stat().st_mtime_ns)
         self._manifest.segments.append(entry)
         self._places.update((name, (entry, row)) for row, name in enumerate(self._pending))
         self._pending, self._pending_postings = {}, 0
 
     def _merge_sparse_segments(self) -> None:
         """Rewrite segments that are a third dead, and small ones once there are many."""
-        opened = [(e, Segment(load_arrays(self._folder / e.file))) for e in self._manifest.segments]
+        opened = [(entry, _open_segment(self._folder, entry)) for entry in self._manifest.segments]
         crowded = sum(len(segment) < _SMALL_SEGMENT for _, segment in opened) > _MAX_SMALL_SEGMENTS
         while opened:
             entry, segment = opened.pop()
@@ -165,6 +172,22 @@ class StoreWriter:
                 for document in segment.documents(np.delete(np.arange(len(segment)), entry.dead)):
                     self.add(document)
                 self._manifest.segments.remove(entry)
+
+
+def _open_segment(folder: Path, entry: SegmentEntry) -> Segment:
+    """Reading gigabytes at each opening would be too slow, so only a touched file is checked."""
+    path = folder / entry.file
+    if (status := path.stat()).st_mtime_ns != entry.modified:
+        if _checksum(path) != entry.checksum:
+            raise ValueError(f"{path} has changed")
+        with suppress(OSError):  # It was only copied. A read-only copy is checked every time.
+            os.utime(path, ns=(status.st_atime_ns, entry.modified))
+    return Segment(load_arrays(path))
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return file_digest(stream, xxh3_64).hexdigest()
 
 
 def _delete_unused_files(folder: Path, kind: str) -> None:

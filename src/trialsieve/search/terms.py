@@ -44,9 +44,25 @@ def in_field(terms: Terms, field: str) -> Terms:
     return terms ^ np.uint64(term_of(f"field:{field}"))
 
 
+def first_of_each(ordered: Terms) -> NDArray[np.intp]:
+    """Where each run of one term starts."""
+    differs = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], differs[1:])
+    return differs.nonzero()[0]
+
+
+def distinct(*parts: Terms) -> Terms:
+    """Sorted. On a text's worth of terms it is several times quicker than `np.unique`."""
+    terms = np.concatenate(parts)
+    terms.sort()
+    return terms[first_of_each(terms)]
+
+
 def sum_by_term(terms: Terms, weights: Floats) -> tuple[Terms, Floats]:
-    distinct, positions = np.unique(terms, return_inverse=True)
-    return distinct, np.bincount(positions, weights, len(distinct)).astype(np.float32)
+    order = terms.argsort()
+    terms = terms[order]
+    firsts = first_of_each(terms)
+    return terms[firsts], np.add.reduceat(weights[order], firsts, dtype=float).astype(np.float32)
 
 
 @lru_cache(maxsize=2**18)
