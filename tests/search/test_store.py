@@ -83,6 +83,16 @@ def test_small_segments_are_merged(tmp_path):
     assert len(open_store(tmp_path, "notes")[1]) == 30
 
 
+def test_worn_segments_are_rewritten_a_few_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(store_module, "MAX_DOCUMENTS", 4)
+    write(tmp_path, **{f"n{number}": "fever" for number in range(16)})
+    write(tmp_path, **{f"n{number}": None for number in range(0, 16, 2)})
+    assert len(open_store(tmp_path, "notes")[1].live) == 12
+    write(tmp_path)
+    stored = open_store(tmp_path, "notes")[1]
+    assert (len(stored), len(stored.live)) == (8, 8)
+
+
 def test_a_reader_keeps_its_snapshot_through_an_update(tmp_path):
     write(tmp_path, a="asthma")
     reader = open_store(tmp_path, "notes")[1]

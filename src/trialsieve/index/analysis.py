@@ -14,7 +14,7 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.compiler import compile_with_profile, compiler_version
 from trialsieve.index import keys, locations
 from trialsieve.index.audience import PROBLEM_KINDS, Audience, TrialText, audience_of, main_targets
-from trialsieve.index.columns import SEX_CODES, bits, word_slots
+from trialsieve.index.columns import SEX_CODES, bits, in_steps, word_slots
 from trialsieve.index.encoding import encoder
 from trialsieve.search.arrays import Array
 from trialsieve.search.bm25 import Field, term_weights
@@ -24,7 +24,7 @@ from trialsieve.search.segment import Document
 from trialsieve.search.terms import Floats, Terms, distinct, in_field, terms_of_keys, terms_of_text
 from trialsieve.trials.model import Trial
 
-_REVISION = 1
+_REVISION = 2
 """Raise it when `analyse` changes, so that stored trials are analysed again."""
 
 _HEADING = Field(3.0, 16)
@@ -68,7 +68,7 @@ def analyse(trial: Trial) -> Document:
     # A trial without criteria counts as a usual one, so that their absence tells nothing.
     strictness = math.log((len(criteria) + 1) / _USUAL_CRITERIA_STEMS) if len(criteria) else 0
     worded = {
-        "vector": _vector(text),
+        "vector": in_steps(_vector(text)),
         "words": _common_words(distinct(heading, text.summary.stems[:_OPENING_STEMS])),
         "demand": np.array(demands.sum(), np.float32),
         "strictness": np.array(max(-2, min(strictness, 2)), np.float32),

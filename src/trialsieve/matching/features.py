@@ -11,7 +11,7 @@ import numpy as np
 
 from trialsieve.eligibility.results import Screening, Verdict
 from trialsieve.index.audience import ANY_AGE, StudyKind, settings_of
-from trialsieve.index.columns import bits, word_slots
+from trialsieve.index.columns import VECTOR_STEP, bits, word_slots
 from trialsieve.matching.overlap import Overlap
 from trialsieve.matching.population import age_gap, other_sex, outside_bounds
 from trialsieve.matching.queries import ProblemQuery, Queries, Query
@@ -62,7 +62,7 @@ class Candidates:
         self._trials = trials
         self.numbers = numbers
         self._off = off
-        self._vectors = trials.gather("vector", numbers) * (Stage.DENSE not in off)
+        self._vectors = trials.gather("vector", numbers) * (VECTOR_STEP * (Stage.DENSE not in off))
 
     def column(self, name: str) -> Array:
         return self._trials.gather(name, self.numbers)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trialsieve.index.columns import VECTOR_STEP
 from trialsieve.matching.overlap import Overlap
 from trialsieve.matching.population import outside_bounds
 from trialsieve.matching.queries import Queries, Query, fused
@@ -45,7 +46,7 @@ def retrieve(
 ) -> Retrieved:
     scores = np.zeros(len(trials.live), np.float32)
     if Stage.DENSE not in off:
-        scores += _MEANING * trials.dot("vector", queries.vector)
+        scores += trials.dot("vector", _MEANING * VECTOR_STEP * queries.vector)
     if sparse := _sparse_queries(queries, off):
         scores += trials.score(*fused(sparse))
     overlap = Overlap.of(trials, queries)

@@ -14,6 +14,9 @@ from trialsieve.search.terms import Floats, Terms
 
 Mask = NDArray[np.bool_]
 
+_ROWS_IN_CACHE = 1024
+"""NumPy copies bytes to floats before it multiplies, and a copy of this size stays in the cache."""
+
 
 class Collection:
     """A snapshot: later updates to the store do not change it."""
@@ -67,7 +70,13 @@ class Collection:
         )
 
     def dot(self, name: str, vector: Floats) -> Floats:
-        return np.concatenate([segment.column(name) @ vector for segment in self.segments])
+        return np.concatenate(
+            [
+                segment.column(name)[start : start + _ROWS_IN_CACHE] @ vector
+                for segment in self.segments
+                for start in range(0, len(segment), _ROWS_IN_CACHE)
+            ]
+        )
 
     def blob(self, name: str, number: int) -> bytes:
         place = bisect_right(self._starts, number) - 1

@@ -163,13 +163,21 @@ class StoreWriter:
         self._pending, self._pending_postings = {}, 0
 
     def _merge_sparse_segments(self) -> None:
-        """Rewrite segments that are a third dead, and small ones once there are many."""
+        """Rewrite segments that are a third dead, and small ones once there are many.
+
+        Large segments wear out at about the same time, so an update moves one segment's worth of
+        documents at most and leaves the rest to later ones.
+        """
         opened = [(entry, _open_segment(self._folder, entry)) for entry in self._manifest.segments]
         crowded = sum(len(segment) < _SMALL_SEGMENT for _, segment in opened) > _MAX_SMALL_SEGMENTS
+        room = MAX_DOCUMENTS
         while opened:
             entry, segment = opened.pop()
-            if 3 * len(entry.dead) > len(segment) or (crowded and len(segment) < _SMALL_SEGMENT):
-                for document in segment.documents(np.delete(np.arange(len(segment)), entry.dead)):
+            rows = np.delete(np.arange(len(segment)), entry.dead)
+            worn = 3 * len(entry.dead) > len(segment)
+            if len(rows) <= room and (worn or (crowded and len(segment) < _SMALL_SEGMENT)):
+                room -= len(rows)
+                for document in segment.documents(rows):
                     self.add(document)
                 self._manifest.segments.remove(entry)
 
