@@ -115,7 +115,7 @@ def test_a_full_disk_leaves_the_last_good_state(tmp_path, monkeypatch, step):
 
     write(tmp_path, a="asthma")
     monkeypatch.setattr(store_module, step, full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(TrialsieveError, match="is as it was: No space"):
         write(tmp_path, a="stroke", b="fever")
     assert contents(open_store(tmp_path, "notes")[1]) == {"a": "asthma"}
     assert len(list(tmp_path.glob("*.segment"))) == 1

@@ -150,13 +150,24 @@ class StoreWriter:
     def commit(self) -> None:
         self._merge_sparse_segments()
         self._flush()
-        write_atomically(self._folder / MANIFEST, msgspec.json.encode(self._manifest))
+        with self._write_faults_named():
+            write_atomically(self._folder / MANIFEST, msgspec.json.encode(self._manifest))
+
+    @contextmanager
+    def _write_faults_named(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as fault:
+            raise TrialsieveError(
+                f"the index in {self._folder} cannot be written, and is as it was: {fault.strerror}"
+            ) from None
 
     def _flush(self) -> None:
         if not self._pending:
             return
         path = self._folder / f"{uuid4().hex}.segment"
-        save_arrays(path, Segment.build(list(self._pending.values())).arrays)
+        with self._write_faults_named():
+            save_arrays(path, Segment.build(list(self._pending.values())).arrays)
         entry = SegmentEntry(path.name, _checksum(path), path.stat().st_mtime_ns)
         self._manifest.segments.append(entry)
         self._places.update((name, (entry, row)) for row, name in enumerate(self._pending))
