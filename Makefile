@@ -17,7 +17,7 @@ test: $(VENV)/.dev
 
 # These two need the real data: see docs/benchmarks.md.
 bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 models: $(VENV)/.dev
 	$(INSTALL) torch

@@ -7,7 +7,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("TRIALSIEVE_DATA", ROOT.parent / "shared" / "data"))
-CACHE = Path(os.environ.get("TRIALSIEVE_CACHE", ROOT / ".cache"))
+CACHE = Path(os.environ.get("TRIALSIEVE_CACHE", ROOT / ".cache")).absolute()
+TREC = DATA / "trec"
+IDEAL_CANDIDATES = DATA.parent / "cases" / "ideal-candidates.jsonl"
 
 
 def registry(part: str) -> Path:

@@ -1,6 +1,6 @@
 """The peer that stands beside our figures: bm25s, on a trial's whole text and the whole note."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import bm25s
@@ -13,19 +13,22 @@ _tokenize = partial(bm25s.tokenize, stemmer=Stemmer.Stemmer("porter"), show_prog
 
 
 class Peer:
-    def __init__(self, trials: Sequence[Trial]) -> None:
-        self._ids = [trial.id for trial in trials]
+    def __init__(self, trials: Iterable[Trial]) -> None:
+        self._ids: list[str] = []
         self._index = bm25s.BM25()
-        self._index.index(_tokenize(list(map(_whole_text, trials))), show_progress=False)
+        self._index.index(_tokenize(self._texts(trials)), show_progress=False)
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def search(self, note: str) -> Ranking:
-        rows, scores = self._index.retrieve(_tokenize([note]), k=RUN_DEPTH, show_progress=False)
+        depth = min(RUN_DEPTH, len(self))
+        rows, scores = self._index.retrieve(_tokenize([note]), k=depth, show_progress=False)
         return {self._ids[row]: float(score) for row, score in zip(*rows, *scores, strict=True)}
 
-
-def _whole_text(trial: Trial) -> str:
-    parts = (trial.title, trial.official_title, trial.summary, trial.description, trial.criteria)
-    return " ".join((*parts, *trial.conditions))
+    def _texts(self, trials: Iterable[Trial]) -> Iterator[str]:
+        """One at a time: a registry's trials do not fit in memory."""
+        for trial in trials:
+            self._ids.append(trial.id)
+            texts = (trial.title, trial.official_title, trial.summary, trial.description)
+            yield " ".join((*texts, trial.criteria, *trial.conditions))
