@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
-from trialsieve.clinical.cues import Role, Rule, Unit, read_units
+from trialsieve.clinical.cues import Rule, Unit, may_have_cue, read_units
 from trialsieve.clinical.scopes import Scope, Sentence
 from trialsieve.clinical.sentences import BULLETS, sentences
 from trialsieve.clinical.tokens import Tokens
@@ -14,7 +14,7 @@ from trialsieve.clinical.tokens import Tokens
 __all__ = ["Context", "read_contexts", "sentences", "token_contexts"]
 
 _IMPLIED = {"ended": "past", "planned": "hypothetical"}
-_QUERY = Rule(("?",), Role.FORWARD, ("uncertain",))
+_QUERY = Rule(("?",), "forward", ("uncertain",))
 _MOST_CUES = 4  # kept in `Context.cue`
 
 
@@ -48,6 +48,8 @@ def read_contexts(tokens: Tokens, spans: Sequence[tuple[int, int]]) -> list[Cont
 
     A cue in the middle of a span is part of a name ("migraine without aura") and governs nothing.
     """
+    if not spans or not may_have_cue(tokens.words):
+        return [_PLAIN] * len(spans)
     inside = {at for first, last in spans if last - first < 9 for at in range(first + 1, last - 1)}
     ahead, behind = _governors(tokens, inside)
     return [
@@ -81,6 +83,8 @@ def _governors(tokens: Tokens, plain: set[int]) -> tuple[list[_Governors], list[
 def _scopes(tokens: Tokens, plain: set[int]) -> Iterator[Scope]:
     heading: Unit | None = None
     for first, last in sentences(tokens):
+        if heading is None and not may_have_cue(tokens.words[first:last]):
+            continue
         units = read_units(tokens, first, last, plain)
         if not units:
             continue
@@ -98,8 +102,8 @@ def _list_heading(units: list[Unit]) -> Unit | None:
     """The cue of a line such as "Denies:", which governs the bullets under it."""
     if units[-1].word != ":":
         return None
-    cue = next((unit for unit in reversed(units[-4:-1]) if unit.role is not Role.FILLER), None)
-    return cue if cue and cue.role in (Role.FORWARD, Role.EITHER, Role.RELATIVE) else None
+    cue = next((unit for unit in reversed(units[-4:-1]) if unit.role != "filler"), None)
+    return cue if cue and cue.role in ("forward", "either", "relative") else None
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from trialsieve.clinical.cues import Role, Rule, Unit
+from trialsieve.clinical.cues import Rule, Unit
 from trialsieve.clinical.spelling import APOSTROPHES, HYPHENS
 
 _LONGEST = 80  # units; keeps the time linear in a text without full stops
@@ -17,10 +17,10 @@ _BARE_DENIALS = frozenset({"no", "never", "neither", "not"})
 _COMPANION = frozenset({"by", "with", "per", "to", "from", "old"})
 _KIN = frozenset({"maternal", "paternal", "older", "younger", "twin", "my", "one", "two"})
 
-_STATEMENT = frozenset({Role.CLAUSE, Role.VERB, Role.LINK})
-_LIMITS = _STATEMENT | {Role.TURN, Role.PHRASE}
-_PASSED_OVER = frozenset({Role.FILLER, Role.ECHO})
-_EMPTY = _LIMITS | {Role.FILLER}
+_STATEMENT = frozenset({"clause", "verb", "link"})
+_LIMITS = _STATEMENT | {"turn", "phrase"}
+_PASSED_OVER = frozenset({"filler", "echo"})
+_EMPTY = _LIMITS | {"filler"}
 _EDGE = Unit(0, 0, "\n")
 
 
@@ -46,7 +46,7 @@ class Sentence:
         for at, cue in enumerate(units):
             if cue.rule is None or not cue.rule.flags:
                 continue
-            if cue.role is Role.ITSELF:
+            if cue.role == "itself":
                 yield Scope(cue, cue.rule, cue.first, cue.last)
             forward, backward = self._sides(at, cue.rule)
             if forward and (end := self._forward(at, cue.rule)) > at + 1:
@@ -66,14 +66,14 @@ class Sentence:
     def _sides(self, at: int, rule: Rule) -> tuple[bool, bool]:
         """Whether the cue looks forward, and whether it looks back."""
         before = self._unit(at - 1)
-        if rule.role is Role.RELATIVE:
+        if rule.role == "relative":
             return self._relative_sides(at)
-        if rule.role is Role.EITHER:
+        if rule.role == "either":
             return self._either_sides(at)
-        if rule.role is Role.TRAILING:
-            back = _is_content(before) or before.role is Role.LINK or before.word in {*_DASHES, ")"}
+        if rule.role == "trailing":
+            back = _is_content(before) or before.role == "link" or before.word in {*_DASHES, ")"}
             return not back, back
-        return rule.role is Role.FORWARD, rule.role is Role.BACKWARD
+        return rule.role == "forward", rule.role == "backward"
 
     def _either_sides(self, at: int) -> tuple[bool, bool]:
         if self.units[at].word in _BARE_DENIALS and self._is_bare(at):
@@ -81,12 +81,12 @@ class Sentence:
         rest = (unit for unit in self._after(at, 5) if unit.role not in _PASSED_OVER)
         following = next((unit for unit in rest if unit.word not in _ANSWER_MARKS), _EDGE)
         # "Warfarin stopped 2 weeks ago", and "stopped in May both warfarin and aspirin".
-        if following.role is Role.TIMING or following.word.isdigit():
+        if following.role == "timing" or following.word.isdigit():
             return True, self.units[at].word not in _BARE_DENIALS
         if following.word == "on":
-            back = self._unit(at - 1).role is Role.LINK
+            back = self._unit(at - 1).role == "link"
             return not back, back
-        if _is_content(following) or following.role is Role.VERB or following.word == "been":
+        if _is_content(following) or following.role == "verb" or following.word == "been":
             return True, False
         return any(unit.role in _PASSED_OVER for unit in self._after(at, 2)), True
 
@@ -94,10 +94,10 @@ class Sentence:
         """A denial looks back only as the answer to a label, or in "aspirin is not used"."""
         is_phrase = self.units[at].last - self.units[at].first > 1
         before = self._unit(at - 1)
-        return before.word not in _ANSWER_MARKS and not (is_phrase and before.role is Role.LINK)
+        return before.word not in _ANSWER_MARKS and not (is_phrase and before.role == "link")
 
     def _relative_sides(self, at: int) -> tuple[bool, bool]:
-        leading = (u.word for u in reversed(self._before(at, 4)) if u.role is not Role.FILLER)
+        leading = (u.word for u in reversed(self._before(at, 4)) if u.role != "filler")
         lead = next((word for word in leading if word not in _KIN), "")
         following = self._unit(at + 1).word
         if lead == "in" or (lead == "(" and following in (")", ",")):
@@ -105,7 +105,7 @@ class Sentence:
         for unit in self._after(at, 3):
             if unit.reports:
                 return False, False
-            if _is_content(unit) and unit.role is not Role.RELATIVE and len(unit.word) > 1:
+            if _is_content(unit) and unit.role != "relative" and len(unit.word) > 1:
                 break
         described = following in APOSTROPHES or any(u.word == "who" for u in self._after(at, 2))
         gave_birth = any(unit.word == "born" for unit in self._before(at, 9))
@@ -119,9 +119,9 @@ class Sentence:
         end = at + 1
         for unit in self._after(at, _LONGEST):
             depth += (unit.word == "(") - (unit.word == ")")
-            if depth < 0 or unit.role is Role.TURN or covered == rule.reach:
+            if depth < 0 or unit.role == "turn" or covered == rule.reach:
                 break
-            if unit.role is Role.PHRASE and not depth and (covered or unit.last - unit.first > 1):
+            if unit.role == "phrase" and not depth and (covered or unit.last - unit.first > 1):
                 # The noun of "no recurrence of" is denied; what follows it is not.
                 return end + 1
             if (
@@ -138,12 +138,12 @@ class Sentence:
 
     def _about_another(self, at: int, rule: Rule) -> int:
         """A relative who is the subject keeps the verbs that follow. "Mother with HIV" is none."""
-        is_subject = rule.role is Role.RELATIVE and self._unit(at + 1).word != "with"
-        limits = (Role.CLAUSE,) if is_subject else (Role.CLAUSE, Role.VERB)
+        is_subject = rule.role == "relative" and self._unit(at + 1).word != "with"
+        limits = ("clause",) if is_subject else ("clause", "verb")
         covered = depth = 0
         for end, unit in enumerate(self._after(at, _LONGEST), at + 1):
             depth += (unit.word == "(") - (unit.word == ")")
-            if depth < 0 or unit.role is Role.TURN or covered == rule.reach:
+            if depth < 0 or unit.role == "turn" or covered == rule.reach:
                 return end
             if covered and unit.role in limits:
                 return end
@@ -157,7 +157,7 @@ class Sentence:
             return unit.role in _STATEMENT or (denies and unit.word in ("no", "denies", "without"))
         if rule.reach is not None or self._is_aside(cue):
             return True
-        return self._unit(at + 1).role is Role.AFFIRMING or self._unit(at + 2).role is Role.VERB
+        return self._unit(at + 1).role == "affirming" or self._unit(at + 2).role == "verb"
 
     def _is_aside(self, cue: int) -> bool:
         """In "stroke without deficits, asthma and gout" the denial has one item."""
@@ -170,16 +170,16 @@ class Sentence:
         for unit in self._after(comma, 40):
             if unit.word in ("or", "nor"):
                 return True
-            if unit.role is Role.TURN or unit.role in _STATEMENT or unit.word == "no":
+            if unit.role == "turn" or unit.role in _STATEMENT or unit.word == "no":
                 break
         if "negated" not in rule.flags:
             return "past" in rule.flags or self.units[cue].word in ("if", "risks", "differential")
         if self._is_aside(cue):
             return False
         for unit in self._after(comma, 12):
-            if unit.word == "," or unit.role is Role.TURN:
+            if unit.word == "," or unit.role == "turn":
                 break
-            affirms = unit.role in (Role.AFFIRMING, Role.LINK) or unit.word in ("on", "since")
+            affirms = unit.role in ("affirming", "link") or unit.word in ("on", "since")
             if affirms or unit.word[0].isdigit():
                 return False
         # In "asthma, no diabetes, gout" the denial is itself an item of a list.
@@ -190,18 +190,18 @@ class Sentence:
         """The indices of the units governed."""
         end = at
         while end > max(at - 4, 0) and (
-            self.units[end - 1].role is Role.LINK or self.units[end - 1].word in _BEFORE_A_CUE
+            self.units[end - 1].role == "link" or self.units[end - 1].word in _BEFORE_A_CUE
         ):
             end -= 1
         joint = self.units[end:at]
-        if self._unit(end - 1).role is Role.ASPECT:
+        if self._unit(end - 1).role == "aspect":
             # "Asthma exacerbations: none" denies no asthma.
             return range(end - 1, end)
         marks = {unit.word for unit in joint} & _ANSWER_MARKS
         if marks - _DASHES or (marks and rule.reach is None):
             return self._label(end)
         # A verb makes the whole subject the cue's: "ankle reflexes are absent".
-        reach = None if any(unit.role is Role.LINK for unit in joint) else rule.reach
+        reach = None if any(unit.role == "link" for unit in joint) else rule.reach
         start, covered = end, 0
         while start > max(at - _LONGEST, 0) and covered != reach:
             unit = self.units[start - 1]
@@ -219,10 +219,10 @@ class Sentence:
         start = end
         while start > max(end - 20, 0):
             unit = self.units[start - 1]
-            if unit.word in (",", ":") or unit.role is Role.TURN:
+            if unit.word in (",", ":") or unit.role == "turn":
                 break
             start -= 1
-        limits = (at for at in range(start + 1, end) if self.units[at].role is Role.PHRASE)
+        limits = (at for at in range(start + 1, end) if self.units[at].role == "phrase")
         return range(start, next(limits, end))
 
     def _subject_start(self, start: int) -> int:
@@ -230,16 +230,16 @@ class Sentence:
         lowest = max(start - 30, 0)
         for at in range(start - 1, lowest - 1, -1):
             unit = self.units[at]
-            if unit.role is Role.TURN or unit.word in (":", "for"):
+            if unit.role == "turn" or unit.word in (":", "for"):
                 return at + 1
-            if unit.role in _LIMITS or unit.role is Role.AFFIRMING:
+            if unit.role in _LIMITS or unit.role == "affirming":
                 return start
         return lowest
 
     def _tests_start(self, start: int) -> int:
         """Widen "HIV, HBV and HCV negative" over the tests, but not over "NSCLC, EGFR negative"."""
         for at in range(start - 1, max(start - 20, -1), -1):
-            if self.units[at].role is Role.TESTED and self.units[at + 1].word in _JOINERS:
+            if self.units[at].role == "tested" and self.units[at + 1].word in _JOINERS:
                 start = at
             elif self.units[at].word not in _JOINERS:
                 break

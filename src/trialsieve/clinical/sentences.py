@@ -1,6 +1,6 @@
 """Where one statement ends and the next begins, in prose, lists and forms."""
 
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import Tokens, places_of
 
 BULLETS = frozenset("-*•·–—▪●◦")
 _ENDS = frozenset(".!?\n")
@@ -15,9 +15,8 @@ def sentences(tokens: Tokens) -> list[tuple[int, int]]:
     """Half-open token spans that cover the text. A list item or a form line is a sentence."""
     spans: list[tuple[int, int]] = []
     first = line_start = 0
-    for at, word in enumerate(tokens.words):
-        if word not in _ENDS:
-            continue
+    for at in places_of(_ENDS, tokens.words):
+        word = tokens.words[at]
         if word == "\n":
             ends = not _is_wrapped(tokens, at, tokens.starts[at] - line_start)
             line_start = tokens.ends[at]

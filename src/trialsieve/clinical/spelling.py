@@ -15,7 +15,9 @@ APOSTROPHES = frozenset("'’`´")
 SILENT = HYPHENS | APOSTROPHES | {"the", "The", "THE"}
 """Tokens that leave no trace in a key."""
 
-_BRITISH = re.compile(r"[ao]e(?=..)|(?<=..)our|sulph|leuc|is(?=ation|ed$|ing$)|(?<=..[bt])re$")
+_BRITISH = re.compile(
+    r"ae(?=..)|oe(?=..)|our(?<=..our)|sulph|leuc|is(?=ation|ed$|ing$)|re$(?<=..[bt]re)"
+)
 _AMERICAN = {
     "ae": "e",
     "oe": "e",
@@ -43,7 +45,9 @@ def _inflection_free(word: str) -> str:
         )
     if len(word) > 4 and word.endswith("ies"):
         word = word[:-3] + "y"
-    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], _NUMBER.sub("", word))
+    if word.endswith(("s", "e")):
+        word = _NUMBER.sub("", word)
+    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], word)
 
 
 @cache
@@ -55,7 +59,7 @@ def _equivalents() -> dict[str, str]:
 
 
 def singular_acronym(written: str) -> str:
-    return written[:-1] if _PLURAL_ACRONYM.fullmatch(written) else written
+    return written[:-1] if written[-1:] == "s" and _PLURAL_ACRONYM.fullmatch(written) else written
 
 
 @lru_cache(maxsize=1 << 17)

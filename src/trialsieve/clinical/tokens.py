@@ -1,10 +1,18 @@
 """Text cut once into the words, numbers and signs that every other reader works on."""
 
 import re
+from collections.abc import Container, Iterable
 from itertools import accumulate
 
 # A number keeps its separators (1,500.5) and a word its digits (HbA1c); a sign stands alone.
-_TOKEN = re.compile(r"(\d+(?:[.,]\d+)*|[^\W\d_][^\W_]*|\S|\n)")
+# The pattern opens with a plain set and tries a-z before other letters, which makes it quick.
+_TOKEN = re.compile(
+    r"""( [\S\n] (?: (?<=[A-Za-z]) [a-z]*+ [^\W_]*+
+                   | (?<=\d) \d*+ (?:[.,]\d++)*+
+                   | (?<=[^\W_]) [^\W_]*+
+                   | ) )""",
+    re.VERBOSE,
+)
 
 
 class Tokens:
@@ -23,3 +31,24 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.words)
+
+
+def words_of(text: str) -> list[str]:
+    """The words of `Tokens`, for a caller with no use for their places."""
+    return list(map(str.lower, _TOKEN.findall(text)))
+
+
+def telling_words(phrases: Iterable[list[str]]) -> frozenset[str]:
+    """A word of each phrase, so that a text with none of them has none of the phrases.
+
+    The longest word of a phrase tends to be its rarest.
+    """
+    telling: set[str] = set()
+    for words in sorted(phrases, key=len):
+        if telling.isdisjoint(words):
+            telling.add(max(words, key=len))
+    return frozenset(telling)
+
+
+def places_of(wanted: Container[str], words: list[str]) -> list[int]:
+    return [at for at, word in enumerate(words) if word in wanted]

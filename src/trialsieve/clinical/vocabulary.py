@@ -7,11 +7,11 @@ rows, so opening it reads nothing and a row is found by its first cell.
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import marisa_trie
+from msgspec import Struct
 
 from trialsieve.clinical.spelling import acronym_key, term_key
 
@@ -37,7 +37,7 @@ class Kind(StrEnum):
     ORGANISM = "organism"
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True, gc=False):
     """What a key means. A term too vague or too ambiguous for running text is not `findable`."""
 
     concept: str
@@ -49,22 +49,29 @@ DECOY = Term("", Kind.FINDING, True)
 """A phrase that only looks as if it named a concept: "stroke volume"."""
 
 
+class _Concept(Struct, frozen=True, gc=False):
+    kind: Kind
+    name: str
+    parents: tuple[str, ...]
+    components: tuple[str, ...]
+
+
 class _Table:
     def __init__(self, path: Path) -> None:
-        self.trie = marisa_trie.Trie()
-        self.trie.mmap(str(path))
+        self._trie = marisa_trie.Trie()
+        self._trie.mmap(str(path))
+
+    def after(self, prefix: str) -> list[str]:
+        """The rest of each row that starts with `prefix`."""
+        if not prefix.isascii():
+            # Text from JSON may hold half a surrogate pair, which the trie cannot encode.
+            prefix = prefix.encode(errors="replace").decode()
+        rows: list[str] = self._trie.keys(prefix)
+        return rows and [row[len(prefix) :] for row in rows]
 
     def get(self, key: str) -> list[str]:
-        """What follows the first cell, in each row that starts with `key`."""
-        return [row[len(key) + 1 :] for row in self._rows(key + "\t")]
-
-    def has_prefix(self, prefix: str) -> bool:
-        return next(self._rows(prefix), None) is not None
-
-    def _rows(self, prefix: str) -> Iterator[str]:
-        # Text from JSON may hold half a surrogate pair, which the trie cannot encode.
-        rows: Iterator[str] = self.trie.iterkeys(prefix.encode(errors="replace").decode())
-        return rows
+        """What follows the first cell, in each row whose first cell is `key`."""
+        return self.after(key + "\t")
 
 
 def code_key(system: str, code: str) -> str | None:
@@ -82,35 +89,39 @@ class Vocabulary:
         self._concepts = _Table(folder / "concepts.marisa")
         self._synonyms = _Table(folder / "synonyms.marisa")
         self._codes = _Table(folder / "codes.marisa")
-        self._records: dict[str, list[str]] = {}
+        self._records: dict[str, _Concept] = {}
         self._ancestors: dict[str, frozenset[str]] = {}
+        self._meaning = lru_cache(maxsize=1 << 14)(self._meaning_of)
 
     def __contains__(self, concept: str) -> bool:
-        return bool(self._concepts.get(concept))
+        return concept in self._records or bool(self._concepts.get(concept))
 
     def __iter__(self) -> Iterator[str]:
-        return (row.partition("\t")[0] for row in self._concepts.trie.iterkeys())
+        return (row.partition("\t")[0] for row in self._concepts.after(""))
 
-    def _record(self, concept: str) -> list[str]:
-        if concept not in self._records:
+    def _record(self, concept: str) -> _Concept:
+        record = self._records.get(concept)
+        if record is None:
             rows = self._concepts.get(concept)
             if not rows:
                 raise KeyError(concept)
-            self._records[concept] = rows[0].split("\t")
-        return self._records[concept]
+            kind, name, parents, components = rows[0].split("\t")
+            record = _Concept(Kind(kind), name, tuple(parents.split()), tuple(components.split()))
+            self._records[concept] = record
+        return record
 
     def kind(self, concept: str) -> Kind:
-        return Kind(self._record(concept)[0])
+        return self._record(concept).kind
 
     def name(self, concept: str) -> str:
-        return self._record(concept)[1]
+        return self._record(concept).name
 
     def parents(self, concept: str) -> tuple[str, ...]:
-        return tuple(self._record(concept)[2].split())
+        return self._record(concept).parents
 
     def components(self, concept: str) -> tuple[str, ...]:
         """The drugs of a regimen or a combination. They are among its parents too."""
-        return tuple(self._record(concept)[3].split())
+        return self._record(concept).components
 
     def ancestors(self, concept: str) -> frozenset[str]:
         """Everything that the concept is a kind of, itself left out."""
@@ -128,6 +139,9 @@ class Vocabulary:
 
     def lookup(self, name: str) -> str | None:
         """The concept that has this whole name, however it is spelled."""
+        return self._meaning(name)
+
+    def _meaning_of(self, name: str) -> str | None:
         term = self.term(acronym_key(name.strip())) or self.term(term_key(name))
         return term.concept if term and term is not DECOY else None
 
@@ -148,8 +162,10 @@ class Vocabulary:
             return Term(concept, self.kind(concept), not hidden) if concept else DECOY
         return None
 
-    def begins_a_term(self, letters: str) -> bool:
-        return self._terms.has_prefix(letters)
+    def words_after(self, key: str) -> list[str]:
+        """The next word of each longer term that starts with these words."""
+        rests = self._terms.after(key + " ")
+        return rests and [rest.partition("\t")[0].partition(" ")[0] for rest in rests]
 
 
 @cache
