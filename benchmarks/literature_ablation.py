@@ -14,7 +14,7 @@ from trialsieve.evaluation.judgments import RELEVANT
 from trialsieve.evaluation.runs import Run
 from trialsieve.evaluation.tracks import find_track
 from trialsieve.literature.techniques import DEFAULTS
-from trialsieve.reports.evaluation import print_table
+from trialsieve.reports.drawing import print_table
 from trialsieve.trials.model import Trial
 from trialsieve.trials.reading import find_records
 

@@ -14,8 +14,8 @@ from trialsieve.eligibility.results import Decider, Outcome
 from trialsieve.reports import xlsx_file
 from trialsieve.reports.fhir import write_fhir
 from trialsieve.reports.html import write_html
+from trialsieve.reports.match_rows import write_xlsx
 from trialsieve.reports.shapes import report_of
-from trialsieve.reports.xlsx import write_xlsx
 from trialsieve.trials.model import Contact, Status
 
 FORMULA = '=HYPERLINK("x")'

@@ -1,12 +1,12 @@
 """`check`: one patient against one trial. `trial`: how a trial's criteria were understood."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to
+from trialsieve.cli.formats import TableOrJson
 from trialsieve.cli.options import AsOf, IndexFolder, Output
 from trialsieve.cli.patient import OnePatient, with_warnings
 from trialsieve.cli.reader import with_reader
@@ -19,22 +19,16 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
 TrialName = Annotated[
     str,
     typer.Argument(metavar="TRIAL", help="The ID of an indexed trial, or a file with one trial."),
 ]
-ChosenFormat = Annotated[Format, typer.Option("--format", help="How to write the result.")]
 
 
 def find_trial(name: str, index: Path | None) -> "Trial":
     """The one trial in the file of this name or, if there is no such file, the one with this ID."""
     path = Path(name)
-    if path.exists() or path.suffix[1:].isalpha():
+    if name and (path.exists() or path.suffix[1:].isalpha()):
         from trialsieve.trials.reading import read_one_trial
 
         return read_one_trial(path)
@@ -52,7 +46,7 @@ def check(
     index: IndexFolder = None,
     as_of: AsOf = None,
     one_patient: OnePatient = False,
-    chosen: ChosenFormat = Format.TABLE,
+    format: TableOrJson = "table",
     output: Output = None,
     reader: "SecondReader | None" = None,
 ) -> None:
@@ -74,7 +68,7 @@ def check(
         checks.append((patient, reading.assessment if reader else screening.check(patient, found)))
     if checks:
         with output_to(output, [patient_file, Path(trial_name)]) as stream:
-            if chosen is Format.JSON:
+            if format == "json":
                 write_checks_json(found, checks, stream, read)
             else:
                 for patient, assessment in checks:
@@ -86,7 +80,7 @@ def check(
 def trial(
     trial_name: TrialName,
     index: IndexFolder = None,
-    chosen: ChosenFormat = Format.TABLE,
+    format: TableOrJson = "table",
     output: Output = None,
 ) -> None:
     """Show how a trial's criteria were understood."""
@@ -94,7 +88,7 @@ def trial(
 
     found = find_trial(trial_name, index)
     with output_to(output, [Path(trial_name)]) as stream:
-        if chosen is Format.JSON:
+        if format == "json":
             write_trial_json(found, stream)
         else:
             print_trial(console(stream), found)

@@ -1,13 +1,14 @@
 """`eval`: score or check a run. `compare`: runs against a baseline."""
 
 from collections.abc import Container
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from trialsieve.cli.console import console, output_to, tell
+from trialsieve.cli.console import output_to, tell
+from trialsieve.cli.formats import FORMAT, write_result
 from trialsieve.cli.options import Output
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.evaluation.conventions import Convention
@@ -15,13 +16,7 @@ from trialsieve.evaluation.conventions import Convention
 app = typer.Typer()
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-
-
-ChosenFormat = Annotated[Format, typer.Option("--format", help="How to write the result.")]
+ScoreFormat = Annotated[Literal["table", "json", "csv"], FORMAT]
 ChosenConvention = Annotated[
     Convention, typer.Option(help="How unjudged documents, ties and precision are treated.")
 ]
@@ -66,10 +61,10 @@ def evaluate_run(
             help="For --check: the corpus, as an index or a file of IDs.",
         ),
     ] = None,
-    format: ChosenFormat = Format.TABLE,
+    format: ScoreFormat = "table",
     output: Output = None,
 ) -> None:
-    """Score a run against relevance judgments, or check it for submission."""
+    """Score a run, or check it for submission."""
     if check:
         _check(files, corpus, format, output)
         return
@@ -80,8 +75,9 @@ def evaluate_run(
 
     from trialsieve.evaluation.judgments import read_judgments
     from trialsieve.evaluation.reading import read_run
-    from trialsieve.evaluation.saved import as_json
     from trialsieve.evaluation.scoring import evaluate, pool
+    from trialsieve.reports.evaluation import FIGURE_COLUMNS, figure_rows, print_evaluation
+    from trialsieve.reports.rows import write_csv
 
     result = pool(
         [
@@ -90,20 +86,13 @@ def evaluate_run(
         ]
     )
     with output_to(output, files) as stream:
-        if format is Format.JSON:
-            stream.write(as_json(result))
-        elif format is Format.CSV:
-            from trialsieve.reports.evaluation import FIGURE_COLUMNS, figure_rows
-            from trialsieve.reports.rows import write_csv
-
+        if format == "csv":
             write_csv(FIGURE_COLUMNS, figure_rows(result), stream)
-            for track in result.tracks or [result]:
-                for note in track.notes:
-                    tell(note)
+            for note in (note for track in result.tracks or [result] for note in track.notes):
+                tell(note)
         else:
-            from trialsieve.reports.evaluation import print_evaluation
-
-            print_evaluation(console(stream), result, per_topic)
+            draw = partial(print_evaluation, per_topic=per_topic)
+            write_result(result, draw, format == "json", stream)
 
 
 @app.command("compare")
@@ -119,7 +108,7 @@ def compare_runs(
     level: Level = None,
     per_topic: PerTopic = False,
     plots: Annotated[Path | None, typer.Option(metavar="DIR", help="Save two plots here.")] = None,
-    format: ChosenFormat = Format.TABLE,
+    format: ScoreFormat = "table",
     output: Output = None,
 ) -> None:
     """Test whether runs differ from a baseline."""
@@ -127,26 +116,26 @@ def compare_runs(
     from trialsieve.evaluation.judgments import read_judgments
     from trialsieve.evaluation.plots import save_plots
     from trialsieve.evaluation.reading import read_run
-    from trialsieve.evaluation.saved import as_json
     from trialsieve.reports.evaluation import DIFFERENCE_COLUMNS, difference_rows, print_comparison
     from trialsieve.reports.rows import write_csv
 
     base, *others = map(read_run, [baseline, *runs])
     result = compare(base, others, read_judgments(qrels), convention, level, measure or ())
     with output_to(output, [baseline, *runs, qrels]) as stream:
-        if format is Format.JSON:
-            stream.write(as_json(result))
-        elif format is Format.CSV:
+        if format == "csv":
             write_csv(DIFFERENCE_COLUMNS, difference_rows(result), stream)
             for note in result.notes:
                 tell(note)
         else:
-            print_comparison(console(stream), result, per_topic)
+            draw = partial(print_comparison, per_topic=per_topic)
+            write_result(result, draw, format == "json", stream)
     for path in save_plots(result, plots) if plots else ():
         tell(f"saved {path}")
 
 
-def _check(files: list[Path], corpus: Path | None, format: Format, output: Path | None) -> None:
+def _check(
+    files: list[Path], corpus: Path | None, format: ScoreFormat, output: Path | None
+) -> None:
     from trialsieve.evaluation.judgments import read_judgments
     from trialsieve.evaluation.saved import as_json
     from trialsieve.evaluation.submission import check_submission
@@ -160,10 +149,10 @@ def _check(files: list[Path], corpus: Path | None, format: Format, output: Path 
     faults = check_submission(run, judgments, _corpus_ids(corpus) if corpus else None)
     valid = all(fault.warning for fault in faults)
     with output_to(output, files) as stream:
-        if format is Format.JSON:
+        if format == "json":
             stream.write(as_json({"valid": valid, "faults": faults}))
-        elif format is Format.CSV:
-            rows = ((fault.line or "", fault.cause, fault.warning) for fault in faults)
+        elif format == "csv":
+            rows = ((fault.line, fault.cause, fault.warning) for fault in faults)
             write_csv(("line", "cause", "warning"), rows, stream)
         else:
             stream.writelines(f"{line}\n" for line in fault_lines(str(run), faults))

@@ -1,13 +1,13 @@
 """`literature index` and `literature search`: articles for a patient."""
 
-from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to, progress, tell
+from trialsieve.cli.formats import FORMAT
 from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
 from trialsieve.cli.patient import CaseField, OnePatient, TopicField, with_warnings
 from trialsieve.common.errors import TrialsieveError
@@ -16,12 +16,6 @@ from trialsieve.literature.techniques import Question, Technique, switched
 app = typer.Typer(name="literature", help="Find articles for a patient.", no_args_is_help=True)
 
 _SHOWN, _RUN_DEPTH = 10, 1000
-
-
-class ArticleFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    TREC = "trec"
 
 
 TechniquesOn = Annotated[
@@ -78,9 +72,7 @@ def search(
         list[str] | None,
         typer.Option(metavar="TECHNIQUE", help="Switch one off; `--off all` leaves plain BM25."),
     ] = None,
-    format: Annotated[
-        ArticleFormat, typer.Option(help="How to write the result.")
-    ] = ArticleFormat.TABLE,
+    format: Annotated[Literal["table", "json", "trec"], FORMAT] = "table",
     output: Output = None,
     as_of: AsOf = None,
     one_patient: OnePatient = False,
@@ -94,7 +86,7 @@ def search(
 
     techniques = switched(on or (), off or ())
     library, errors = Library.open(index), ErrorTally()
-    depth = top or (_RUN_DEPTH if format is ArticleFormat.TREC else _SHOWN)
+    depth = top or (_RUN_DEPTH if format == "trec" else _SHOWN)
     patients = with_warnings(
         read_patients(files, as_of=as_of, on_error=errors, field=field, one_patient=one_patient)
     )
@@ -102,9 +94,9 @@ def search(
     if first := next(searches, None):  # An earlier result is worth more than an empty one.
         results = chain([first], searches)
         with output_to(output, files) as stream:
-            if format is ArticleFormat.JSON:
+            if format == "json":
                 write_json(map(article_report, results), stream)
-            elif format is ArticleFormat.TABLE:
+            elif format == "table":
                 for found in results:
                     print_articles(console(stream), article_report(found))
             else:

@@ -8,17 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to, tell
+from trialsieve.cli.formats import TableOrJson
 from trialsieve.cli.options import AsOf, Output, PatientFiles
 
 if TYPE_CHECKING:
     from trialsieve.patients.model import Patient
 
 app = typer.Typer()
-
-
-class PatientFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 class CaseField(StrEnum):
@@ -50,9 +46,7 @@ def with_warnings(patients: Iterable["Patient"]) -> Iterator["Patient"]:
 def patient(
     files: PatientFiles,
     as_of: AsOf = None,
-    format: Annotated[
-        PatientFormat, typer.Option(help="How to write the result.")
-    ] = PatientFormat.TABLE,
+    format: TableOrJson = "table",
     unused: Annotated[bool, typer.Option("--unused", help="List what gave no fact.")] = False,
     one_patient: OnePatient = False,
     field: TopicField = CaseField.DESCRIPTION,
@@ -69,7 +63,7 @@ def patient(
     if first := next(patients, None):  # An earlier result is worth more than an empty one.
         patients = chain([first], patients)
         with output_to(output, files) as stream:
-            if format is PatientFormat.JSON:
+            if format == "json":
                 write_patients_json(patients, stream)
             else:
                 for found in patients:

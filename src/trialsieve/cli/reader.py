@@ -1,15 +1,13 @@
 """The options of the shortlist and the second reader, for each command that takes them."""
 
-import inspect
 import time
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from trialsieve.cli.console import tell
+from trialsieve.cli.options import option_group
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.matching.reader.settings import KEY_VARIABLE, ReaderSettings, Task
 from trialsieve.matching.shortlist import Policy, PolicyName
@@ -17,8 +15,6 @@ from trialsieve.matching.shortlist import Policy, PolicyName
 if TYPE_CHECKING:
     from trialsieve.matching.reader.api import OnProgress, SecondReader
     from trialsieve.matching.reader.report import Usage
-
-Command = Callable[..., None]
 
 DEFAULT_POLICY = Policy()
 _READER = ReaderSettings("", "any")
@@ -112,7 +108,7 @@ def _reader(
     no_cache: Annotated[bool, _option("--llm-no-cache", None, "Keep no reply on disk.")] = False,
 ) -> "SecondReader | None":
     if url is None:
-        if model or tasks or all_criteria:
+        if model or tasks or all_criteria or allow_remote or budget or cache or no_cache:
             raise TrialsieveError("the second reader needs a server: add --llm URL")
         return None
     from trialsieve.matching.reader.api import SecondReader
@@ -148,24 +144,5 @@ def _progress_lines() -> "OnProgress":
     return show
 
 
-def _option_group(name: str, build: Callable[..., object]) -> Callable[[Command], Command]:
-    """Give a command the options of `build`, and pass it what they build as its argument `name`."""
-    group = {f"{name}_{own}": p for own, p in inspect.signature(build).parameters.items()}
-
-    def extend(command: Command) -> Command:
-        @wraps(command)
-        def run(**options: object) -> None:
-            built = build(**{p.name: options.pop(key) for key, p in group.items()})
-            command(**options, **{name: built})
-
-        kept = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        added = [p.replace(name=key, kind=p.KEYWORD_ONLY) for key, p in group.items()]
-        run.__signature__ = inspect.Signature([*kept, *added])  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in (*kept, *added)}
-        return run
-
-    return extend
-
-
-with_policy = _option_group("policy", _policy)
-with_reader = _option_group("reader", _reader)
+with_policy = option_group("policy", _policy, "The second reader's shortlist")
+with_reader = option_group("reader", _reader, "Second reader")

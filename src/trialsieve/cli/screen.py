@@ -39,9 +39,7 @@ def screen(
         ),
     ] = None,
     as_of: AsOf = None,
-    format: Annotated[
-        CohortFormat, typer.Option(help="How to write the result.")
-    ] = CohortFormat.TABLE,
+    format: CohortFormat = "table",
     output: Output = None,
     one_patient: OnePatient = False,
     field: TopicField = CaseField.DESCRIPTION,
@@ -56,7 +54,7 @@ def screen(
     refuse_binary_on_terminal(format, output)
     errors = ErrorTally()
     trials = _find_trials(trial_name, index, errors)
-    top = top or (_SHOWN if format is CohortFormat.TABLE else None)
+    top = top or (_SHOWN if format == "table" else None)
     with running([Path(trial_name), *files], output, errors, workers, scheduler) as (batch, stream):
         records = find_records(files, errors, field=field, one_patient=one_patient)
         cohorts = screen_cohort(trials, records, as_of, top=top, batch=batch)

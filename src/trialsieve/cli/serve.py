@@ -77,8 +77,8 @@ def news(
     Each is printed once, and no news prints nothing, so it suits cron: run it after sync.
     """
     from trialsieve.common.notice import SCREENING_ONLY
+    from trialsieve.common.text import printable
     from trialsieve.matching.api import Index
-    from trialsieve.reports.criteria import printable
     from trialsieve.workspace.news import Newsroom, mark_printed, news_of
     from trialsieve.workspace.store import Workspace
 
@@ -103,13 +103,14 @@ def export_judgments(
     workspace: WorkspaceFolder = None,
 ) -> None:
     """Write saved patients' decisions as judgments for train."""
-    from trialsieve.common.files import write_atomically
+    from trialsieve.common.replacing import remove_staged, write_atomically
     from trialsieve.workspace import judgments
     from trialsieve.workspace.store import Workspace
 
     export = judgments.export_judgments(Workspace.open(workspace, create=False))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name, content in export.files.items():
+        remove_staged(folder / name)
         write_atomically(folder / name, content)
     tell(f"Wrote {folder}. Judgments: {export.judgments}. Patients: {export.patients}.")
     if export.outdated:

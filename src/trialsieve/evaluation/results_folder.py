@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import Source, find_sources, write_atomically
+from trialsieve.common.files import Source, find_sources
+from trialsieve.common.replacing import write_atomically
 from trialsieve.evaluation.rows import one_file
 from trialsieve.evaluation.runs import Answer, Run, trec_lines
 from trialsieve.evaluation.saved import read_json, write_json

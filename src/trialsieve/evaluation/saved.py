@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import Source, write_atomically
+from trialsieve.common.files import Source
+from trialsieve.common.replacing import write_atomically
 
 
 def read_json(source: Source, shape: Any) -> Any:

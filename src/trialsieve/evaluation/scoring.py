@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct, structs
 
 from trialsieve.common.errors import InputError, TrialsieveError, require_extra
+from trialsieve.common.text import some_of
 from trialsieve.evaluation.conventions import Convention
 from trialsieve.evaluation.funnel import funnel_figures
 from trialsieve.evaluation.inferred import INFERRED_DEPTH, inferred_figures
@@ -161,7 +162,6 @@ def _notes(
     }
     for what, topics in groups.items():
         if topics:
-            more = f" and {len(topics) - _TOPICS_NAMED} more" if len(topics) > _TOPICS_NAMED else ""
-            yield f"{what}: {', '.join(topics[:_TOPICS_NAMED])}{more}."
+            yield f"{what}: {some_of(topics, _TOPICS_NAMED)}."
     if all(judged[topic].keys().isdisjoint(answer.ranking) for topic, answer in answers.items()):
         yield "Nothing that the run returned is judged. Are these the judgments for its track?"

@@ -9,15 +9,14 @@ from rich.console import Console
 from trialsieve.evaluation.measures import CUTOFFS
 from trialsieve.evaluation.reproduction import BOTH_YEARS, Check, Reproduction
 from trialsieve.evaluation.saved import write_json
+from trialsieve.reports.drawing import print_notes, print_table, say
 from trialsieve.reports.evaluation import (
     FIGURE_COLUMNS,
     figure_rows,
     number,
     print_comparison,
     print_measures,
-    print_notes,
     print_recall,
-    print_table,
 )
 from trialsieve.reports.rows import write_csv
 
@@ -31,7 +30,7 @@ _DISAGREEMENTS_SHOWN = 20
 
 def print_benchmark(console: Console, report: "Report") -> None:
     recipe, coverage, result = report.recipe, report.coverage, report.comparison.runs[0]
-    console.print(f"{report.title}: {result.run}", style="bold")
+    say(console, f"{report.title}: {result.run}", "bold")
     print_notes(console, report.notes)
     print_comparison(console, report.comparison)
     print_measures(console, result)

@@ -1,15 +1,15 @@
 """A trial's patients for other programs: CSV rows and a workbook."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TextIO
 
 import msgspec
 
-from trialsieve.eligibility.results import Outcome
+from trialsieve.evaluation.saved import as_json
 from trialsieve.reports.cohort_shapes import CohortReport
-from trialsieve.reports.rows import Cell, trec_rows, write_json
-from trialsieve.reports.xlsx import CRITERION_COLUMNS, criterion_rows
+from trialsieve.reports.match_rows import CRITERION_COLUMNS, criterion_rows, outcome_counts
+from trialsieve.reports.rows import Row, trec_rows, write_json
+from trialsieve.reports.wording import DIED
 from trialsieve.reports.xlsx_file import workbook
 
 COLUMNS = (
@@ -22,24 +22,22 @@ ATTRITION_COLUMNS = (
 )  # fmt: skip
 
 
-def patient_rows(reports: Iterable[CohortReport]) -> Iterator[tuple[Cell, ...]]:
+def patient_rows(reports: Iterable[CohortReport]) -> Iterator[Row]:
     """A patient who has died gets a row too, which says so and has no rank."""
     for report in reports:
         note = " ".join(filter(None, (report.trial.warning, report.caution)))
         for found in report.patients:
-            outcomes = Counter(criterion.outcome for criterion in found.criteria)
             yield (
                 *(report.trial.id, found.rank, found.id, found.summary, found.score, found.verdict),
                 *(found.cohort, found.problem, found.reason, "; ".join(found.missing)),
-                *(outcomes[key] for key in (Outcome.PASS, Outcome.UNKNOWN, Outcome.FAIL)),
+                *outcome_counts(found.criteria),
                 note,
             )
         for name in report.deceased:
-            died = "The record says that this patient has died, so the trial is not offered."
-            yield (report.trial.id, "", name, *[""] * (len(COLUMNS) - 4), died)
+            yield (report.trial.id, "", name, *[""] * (len(COLUMNS) - 4), DIED)
 
 
-def attrition_rows(reports: Iterable[CohortReport]) -> Iterator[tuple[Cell, ...]]:
+def attrition_rows(reports: Iterable[CohortReport]) -> Iterator[Row]:
     for report in reports:
         for step in report.attrition:
             yield (
@@ -61,7 +59,7 @@ def write_cohorts_json(reports: Iterable[CohortReport], stream: TextIO) -> None:
     for place, report in enumerate(reports):
         rest = msgspec.structs.asdict(report)
         patients = rest.pop("patients")
-        opened = msgspec.json.format(msgspec.json.encode(rest)).decode().removesuffix("\n}")
+        opened = as_json(rest).removesuffix("\n}\n")
         stream.write(f'{"," if place else ""}\n{opened},\n  "patients": ')
         write_json(patients, stream)
         stream.write("}")

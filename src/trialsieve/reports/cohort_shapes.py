@@ -5,12 +5,12 @@ from datetime import date
 from msgspec import Struct
 
 from trialsieve.common.notice import SCREENING_ONLY
+from trialsieve.common.text import counted, some_of
 from trialsieve.eligibility.results import CriterionResult, Outcome, Verdict
 from trialsieve.matching.attrition import Step
 from trialsieve.matching.cohort import Candidate, Cohort, Standing
 from trialsieve.matching.results import Origin
-from trialsieve.reports.criteria import reason
-from trialsieve.reports.html_filters import counted
+from trialsieve.reports.wording import reason, status_warning
 from trialsieve.trials.model import Status
 
 _DECEASED_NAMED = 20
@@ -24,9 +24,7 @@ class TrialSummary(Struct, frozen=True):
 
     @property
     def warning(self) -> str:
-        """A local protocol need not state a status."""
-        is_usual = self.status is Status.RECRUITING or (self.status, self.url) == ("unknown", None)
-        return "" if is_usual else f"The trial's status is: {self.status.label.lower()}."
+        return status_warning(self.status, bool(self.url))
 
 
 class RankedPatient(Struct, frozen=True):
@@ -118,7 +116,6 @@ def _notices(cohort: Cohort) -> list[str]:
     if cohort.candidates and cohort.candidates[0].standing > Standing.RULED_OUT:
         notices.append("No record shows the problem that this trial is about.")
     if cohort.deceased:
-        more = len(cohort.deceased) - _DECEASED_NAMED
-        names = ", ".join(cohort.deceased[:_DECEASED_NAMED]) + (f" and {more:,} more" * (more > 0))
+        names = some_of(cohort.deceased, _DECEASED_NAMED)
         notices.append(f"Not offered, since the record says that the patient has died: {names}.")
     return notices

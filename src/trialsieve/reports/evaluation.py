@@ -1,20 +1,18 @@
 """Scores and comparisons of runs, as tables and as rows for a spreadsheet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
 
+from trialsieve.common.text import counted, printable
 from trialsieve.evaluation.comparison import Comparison, Difference, significance_mark
 from trialsieve.evaluation.funnel import CANDIDATE_RECALL
 from trialsieve.evaluation.measures import RECALL_CUTOFFS, RECALL_LEVELS, at_level
 from trialsieve.evaluation.scoring import Evaluation
 from trialsieve.evaluation.submission import Fault
-from trialsieve.reports.criteria import printable
-
-Row = tuple[str | float, ...]
+from trialsieve.reports.drawing import print_notes, print_table, say
+from trialsieve.reports.rows import Row
 
 FIGURE_COLUMNS = ("run", "topic", "measure", "convention", "level", "value")
 DIFFERENCE_COLUMNS = (
@@ -29,39 +27,6 @@ _FAULTS_SHOWN = 100
 _MARKS = "Paired t-test: * significant at 95%, ** at 98%. Holm: corrected for the runs compared."
 
 
-def print_table(
-    console: Console,
-    title: str,
-    header: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    words: int = 1,
-) -> None:
-    """The first `words` columns hold text, and the rest figures."""
-    columns = [
-        Column(name, overflow="fold")
-        if place < words
-        else Column(name, justify="right", no_wrap=True)
-        for place, name in enumerate(header)
-    ]
-    table = Table(
-        *columns,
-        box=box.SIMPLE_HEAD,
-        show_header=any(header),
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, 1, 0, 0),
-    )
-    for row in rows:
-        table.add_row(*map(printable, row))
-    console.print(f"\n{printable(title)}", style="bold")
-    console.print(table)
-
-
-def print_notes(console: Console, notes: Iterable[str]) -> None:
-    for note in notes:
-        console.print(f"\n{printable(note)}")
-
-
 def number(value: float | None, form: str = ".4f") -> str:
     """Counts, such as a shortlist's size, need one decimal only."""
     return "-" if value is None else format(value, ".1f" if abs(value) >= 10 else form)
@@ -70,12 +35,10 @@ def number(value: float | None, form: str = ".4f") -> str:
 def print_evaluation(console: Console, result: Evaluation, per_topic: bool = False) -> None:
     for track in result.tracks:
         print_evaluation(console, track, per_topic)
-        console.print("\n")
-    console.print(printable(f"{result.run} against {result.judgments}"), style="bold")
-    topics = "topics, pooled" if result.tracks else "topics"
-    console.print(
-        f"{result.topics} {topics}; relevance level {result.level} (grade ≥ {result.level})"
-    )
+        console.line(2)
+    say(console, f"{result.run} against {result.judgments}", "bold")
+    topics = counted(result.topics, "topic") + (", pooled" if result.tracks else "")
+    say(console, f"{topics}; relevance level {result.level} (grade ≥ {result.level})")
     print_measures(console, result)
     if per_topic and not result.tracks:
         names = [name for name in _BY_TOPIC if name in result.measures]
@@ -127,7 +90,7 @@ def print_comparison(console: Console, comparison: Comparison, per_topic: bool =
         level = differences[0].level
         title = f"{measure} ({differences[0].convention}{f', grade ≥ {level}' if level else ''})"
         rows = [(baseline.run, number(baseline.mean[measure]), "baseline"), *map(_row, differences)]
-        print_table(console, f"{title}, {baseline.topics} topics", header, rows)
+        print_table(console, f"{title}, {counted(baseline.topics, 'topic')}", header, rows)
         for difference in differences if per_topic else ():
             changes = sorted(difference.by_topic.items(), key=lambda pair: -pair[1])
             listed = ", ".join(f"{topic} ({change:+.3f})" for topic, change in changes if change)
@@ -158,19 +121,15 @@ def figure_rows(result: Evaluation, kinds: tuple[str, ...] = ("",)) -> Iterator[
         )
         values += [("mean", result.mean[name]), ("median", result.median[name])]
         for topic, value in [*values, ("ci95_low", low), ("ci95_high", high)]:
-            yield _filled(result.run, topic, name, meaning.convention, meaning.level, value)
+            yield result.run, topic, name, meaning.convention, meaning.level, value
 
 
 def difference_rows(comparison: Comparison) -> Iterator[Row]:
     for d in comparison.differences:
-        yield _filled(
+        yield (
             *(comparison.baseline.run, d.run, d.measure, d.convention, d.level, d.baseline_mean),
             *(d.mean, d.delta, *(d.ci95 or (None, None)), d.wins, d.losses, d.ties, d.p, d.p_holm),
         )
-
-
-def _filled(*cells: str | float | None) -> Row:
-    return tuple("" if cell is None else cell for cell in cells)
 
 
 def _row(difference: Difference) -> tuple[str, ...]:

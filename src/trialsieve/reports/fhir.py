@@ -8,6 +8,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 import msgspec
 
+from trialsieve.evaluation.saved import as_json
 from trialsieve.reports.shapes import MatchReport, TrialMatch
 from trialsieve.trials.model import Contact, Status
 
@@ -42,7 +43,7 @@ def write_fhir(reports: Iterable[MatchReport], stream: TextIO) -> None:
     bundles = map(_bundle, reports)
     head = list(islice(bundles, 2))
     if len(head) == 1:
-        stream.write(msgspec.json.format(msgspec.json.encode(head[0])).decode() + "\n")
+        stream.write(as_json(head[0]))
         return
     stream.write('{"resourceType": "Bundle", "type": "collection"')
     for number, bundle in enumerate(chain(head, bundles)):

@@ -3,25 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
+from trialsieve.common.text import counted, one_line
 from trialsieve.eligibility.results import CriterionResult, Outcome, Side
 from trialsieve.patients.facts import ENTERED_BY_USER, Evidence
-from trialsieve.reports.criteria import section_title
 from trialsieve.reports.shapes import NOT_THE_PATIENTS, FactSummary, TrialMatch
+from trialsieve.reports.wording import sections
 
 _AGE_OR_SEX = re.compile(r"(?i)\b(?:aged?|years|sex|gender|male|female|adults?)\b")
 _PHONE = re.compile(r"\+?\d[\d ().-]{5,24}\d")
 _EMAIL = re.compile(r"[\w.+'-]{1,64}@[\w.-]{1,255}")
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def sections(criteria: Sequence[CriterionResult]) -> list[tuple[str, list[CriterionResult]]]:
-    groups = groupby(criteria, lambda criterion: (criterion.side, criterion.cohorts))
-    return [(section_title(*key), list(group)) for key, group in groups]
 
 
 def tally(criteria: Sequence[CriterionResult]) -> list[tuple[Outcome, int]]:
@@ -32,7 +23,7 @@ def tally(criteria: Sequence[CriterionResult]) -> list[tuple[Outcome, int]]:
 def met(match: TrialMatch) -> list[str]:
     """The inclusions that the record bears out. Age and sex say least, so they come last."""
     texts = (
-        " ".join(criterion.text.split())
+        one_line(criterion.text)
         for criterion in match.criteria
         if (criterion.side, criterion.outcome) == (Side.INCLUSION, Outcome.PASS)
     )

@@ -1,5 +1,6 @@
 """`match` as a job for a batch."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from hashlib import blake2b
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from trialsieve.common.errors import TrialsieveError
 from trialsieve.matching.api import Index
+from trialsieve.matching.batch.pools import OutOfStepError
 from trialsieve.matching.filters import Filters
 from trialsieve.matching.ranker import LOCAL_FILE
 from trialsieve.matching.results import Matches
@@ -36,11 +37,19 @@ class IndexState(Struct, frozen=True):
         return cls(str(folder.absolute()), blake2b(content).digest())
 
 
+def pin(folder: Path) -> tuple[IndexState, Index]:
+    """The index as it is now. This process goes on searching it, whatever is updated later."""
+    while True:
+        state = IndexState.of(folder)
+        with suppress(OutOfStepError):  # An update ended while it was being opened.
+            return state, _open(state)
+
+
 @lru_cache(maxsize=1)
 def _open(state: IndexState) -> Index:
     index = Index.open(state.folder)
     if IndexState.of(Path(state.folder)) != state:
-        raise TrialsieveError(
+        raise OutOfStepError(
             f"the index in {state.folder} changed during the run, or differs between the machines"
         )
     return index

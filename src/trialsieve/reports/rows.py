@@ -1,44 +1,19 @@
-"""Matches for other programs: CSV, JSON and TREC runs."""
+"""Any result for other programs: as CSV, as a JSON array, or as a TREC run."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TextIO
 from urllib.parse import quote
 
-import msgspec
-from msgspec import Struct
-
-from trialsieve.eligibility.results import Outcome
 from trialsieve.evaluation.runs import Answer, trec_lines
-from trialsieve.reports.shapes import MatchReport
+from trialsieve.evaluation.saved import as_json
 
-COLUMNS = (
-    "patient", "rank", "trial", "title", "score", "verdict", "cohort", "why", "reason", "status",
-    "phase", "site", "contact", "passed", "unknown", "failed", "url", "note",
-)  # fmt: skip
-
-Cell = str | int | float
+Cell = str | float | None
+Row = Sequence[Cell]
 
 
-def match_rows(report: MatchReport) -> Iterator[tuple[Cell, ...]]:
-    """A patient with no match still gets a row, which says why."""
-    note = " ".join((*report.notices, report.caution))
-    if not report.matches:
-        yield (report.patient.id, *[""] * (len(COLUMNS) - 2), note)
-    for match in report.matches:
-        outcomes = Counter(criterion.outcome for criterion in match.criteria)
-        yield (
-            *(report.patient.id, match.rank, match.id, match.title, match.score, match.verdict),
-            *(match.cohort, match.why, match.reason, match.status, match.phase),
-            *((match.site.label, match.site.contact_line) if match.site else ("", "")),
-            *(outcomes[key] for key in (Outcome.PASS, Outcome.UNKNOWN, Outcome.FAIL)),
-            *(match.url or "", note),
-        )
-
-
-def write_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], stream: TextIO) -> None:
+def write_csv(header: Sequence[str], rows: Iterable[Row], stream: TextIO) -> None:
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([_inert(cell) for cell in row] for row in rows)
@@ -50,11 +25,11 @@ def _inert(cell: Cell) -> Cell:
     return f"'{cell}" if risky else cell
 
 
-def write_json(reports: Iterable[Struct], stream: TextIO) -> None:
+def write_json(reports: Iterable[object], stream: TextIO) -> None:
     """An array, even for one patient, written as the results come."""
     opening = "[\n"
     for report in reports:
-        stream.write(opening + msgspec.json.format(msgspec.json.encode(report)).decode())
+        stream.write(opening + as_json(report).rstrip())
         opening = ",\n"
     stream.write("[]\n" if opening == "[\n" else "\n]\n")
 

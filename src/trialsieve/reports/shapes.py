@@ -5,6 +5,7 @@ from datetime import date
 from msgspec import Struct
 
 from trialsieve.common.notice import SCREENING_ONLY
+from trialsieve.common.text import counted
 from trialsieve.eligibility.questions import Question
 from trialsieve.eligibility.results import CriterionResult, Verdict
 from trialsieve.index.audience import StudyKind
@@ -13,8 +14,8 @@ from trialsieve.matching.results import Match, Matches, Origin, Problem
 from trialsieve.matching.sites import NearestSite
 from trialsieve.patients.facts import Condition
 from trialsieve.patients.model import Evidence, Patient, Sex
-from trialsieve.reports.criteria import reason
 from trialsieve.reports.patient_facts import FactLine, current_lines, summary
+from trialsieve.reports.wording import reason
 from trialsieve.trials.model import Contact, Phase, Status, StudyType
 
 NOT_THE_PATIENTS = "Absent, or someone else's"
@@ -110,7 +111,7 @@ class MatchReport(Struct, frozen=True):
         """What was searched, in a sentence or two."""
         removed = ", ".join(f"{count:,} by {name}" for name, count in self.removed.items())
         sentences = [
-            f"Searched {self.searched:,} trials"
+            f"Searched {counted(self.searched, 'trial')}"
             + (f"; filters removed {removed}." if removed else "."),
             f"Registry data of {self.registry_date}." if self.registry_date else "",
         ]

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from trialsieve.common.errors import require_extra
 from trialsieve.matching.reader.report import EXPLANATIONS
-from trialsieve.reports.evaluation import print_notes, print_table
+from trialsieve.reports.drawing import print_notes, print_table
 
 if TYPE_CHECKING:
     from trialsieve.evaluation.criterion_labels import LabelReport

@@ -13,7 +13,7 @@ from itertools import chain, count, islice
 from string import ascii_uppercase
 from typing import IO
 
-from trialsieve.reports.rows import Cell
+from trialsieve.reports.rows import Cell, Row
 
 MAX_ROWS = 1_048_576
 _MAX_CHARACTERS = 32_767
@@ -47,7 +47,7 @@ class Workbook:
         self._sheets: list[tuple[str, int]] = []
 
     def add_sheet(
-        self, name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]], first: bool = False
+        self, name: str, header: Sequence[str], rows: Iterable[Row], first: bool = False
     ) -> None:
         """Rows beyond a spreadsheet's limit go on to `name 2`, and so on. At most 26 columns."""
         rest = iter(rows)
@@ -99,9 +99,7 @@ def workbook(stream: IO[bytes]) -> Iterator[Workbook]:
         book.finish()
 
 
-def _sheet(
-    header: Sequence[str], sample: list[Sequence[Cell]], rest: Iterable[Sequence[Cell]]
-) -> Iterator[str]:
+def _sheet(header: Sequence[str], sample: list[Row], rest: Iterable[Row]) -> Iterator[str]:
     yield f"<worksheet {_MAIN}>{_FROZEN_HEADER}<cols>"
     for place, cells in enumerate(zip(header, *sample, strict=True), 1):
         width = min(60, 4 + max(len(str(cell)) for cell in cells))
@@ -117,9 +115,9 @@ def _sheet(
 
 
 def _cell(place: str, cell: Cell, bold: bool) -> str:
-    if not isinstance(cell, str):
+    if isinstance(cell, int | float):
         return f'<c r="{place}"><v>{cell}</v></c>'
-    text = _NOT_IN_XML.sub(" ", cell)
+    text = _NOT_IN_XML.sub(" ", cell or "")
     if len(text) > _MAX_CHARACTERS:
         text = f"{text[: _MAX_CHARACTERS - 1]}…"
     content = f'<is><t xml:space="preserve">{escape(text, quote=False)}</t></is>'

@@ -106,7 +106,8 @@ class CheckResult(Struct):
     verdict: Verdict
     criteria: list[CriterionResult]
     cohort: str
-    notice: str
+    notices: list[str]
+    caution: str
 
 
 class TrialResult(Struct):

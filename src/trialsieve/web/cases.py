@@ -14,8 +14,8 @@ from trialsieve.eligibility.results import Outcome
 from trialsieve.patients.record import Strike
 from trialsieve.reports.fhir import write_fhir
 from trialsieve.reports.html import write_html
+from trialsieve.reports.match_rows import write_xlsx
 from trialsieve.reports.patient_facts import current_lines, fact_lines
-from trialsieve.reports.xlsx import write_xlsx
 from trialsieve.web.bodies import Posted
 from trialsieve.web.case_view import case_page, view_of
 from trialsieve.web.desk import Desk, TheDesk

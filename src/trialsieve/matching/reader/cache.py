@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from trialsieve.common.files import write_atomically
+from trialsieve.common.replacing import write_atomically
 
 _FORMAT = "v1"
 

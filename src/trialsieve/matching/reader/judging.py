@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from trialsieve.common.text import one_line
 from trialsieve.eligibility.results import (
     Assessment,
     CriterionResult,
@@ -109,7 +110,7 @@ def _merged(rule: CriterionResult, opinion: CriterionResult) -> CriterionResult:
         return opinion
     if not _disagrees(rule, opinion):
         return rule
-    quotes = "".join(f' "{" ".join(found.quote.split())}"' for found in opinion.evidence)
+    quotes = "".join(f' "{one_line(found.quote)}"' for found in opinion.evidence)
     dissent = f"The model disagrees and says {opinion.outcome}: {opinion.working}{quotes}"
     return replace(rule, working=". ".join(filter(None, (rule.working, dissent))))
 

@@ -1,12 +1,13 @@
 """What the second reader did for one patient: its cost, its failures and its disagreements."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from trialsieve.common.text import some_of
 from trialsieve.matching.reader.settings import KEY_VARIABLE
 from trialsieve.matching.shortlist import Decision
 
@@ -120,19 +121,13 @@ class ReaderReport(Struct, frozen=True):
         if self.disagreements:
             yield (
                 "The model disagrees with a rule, whose outcome stands, in "
-                f"{_named(found.trial for found in self.disagreements)}."
+                f"{some_of((found.trial for found in self.disagreements), _TRIALS_NAMED)}."
             )
         failed = defaultdict(list)
         for failure in self.failures:
             failed[failure.fault].append(failure.trial or "the list of problems")
         for fault, trials in failed.items():
             yield (
-                f"The second reader failed on {_named(trials)}: {EXPLANATIONS[fault]}. "
-                "The rule outcomes stand."
+                f"The second reader failed on {some_of(trials, _TRIALS_NAMED)}: "
+                f"{EXPLANATIONS[fault]}. The rule outcomes stand."
             )
-
-
-def _named(trials: Iterable[str]) -> str:
-    names = list(dict.fromkeys(trials))
-    more = len(names) - _TRIALS_NAMED
-    return ", ".join(names[:_TRIALS_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -2,6 +2,8 @@
 
 import re
 
+from trialsieve.common.text import one_line
+
 _PIECE = re.compile(r"[A-Za-z]{1,5}|\S|\n| (?=\d)")
 # Servers read <|im_start|>, </s> or [INST] in a message as the start of another speaker's turn.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜/A-Za-z])|\[(?=/?[A-Z_]{4,30}\])")
@@ -10,8 +12,7 @@ _MASK = re.compile(r"\*{4,}")
 
 def as_data(text: str) -> str:
     """On one line and without control tokens, so it cannot pass for another part of the prompt."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return _MASK.sub("***", _CONTROL_TOKEN.sub(r"\g<0> ", line))
+    return _MASK.sub("***", _CONTROL_TOKEN.sub(r"\g<0> ", one_line(text)))
 
 
 def estimated_tokens(text: str) -> int:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from trialsieve.cli.check import ChosenFormat, Format
-from trialsieve.cli.console import console, output_to, tell
+from trialsieve.cli.console import output_to, tell
 from trialsieve.cli.evaluate import Level
+from trialsieve.cli.formats import TableOrJson, write_result
 from trialsieve.cli.options import Output
 from trialsieve.cli.reader import DEFAULT_POLICY, Cap, Floor
 from trialsieve.common.errors import TrialsieveError
@@ -49,13 +49,15 @@ def replay(
     plot: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Also draw it, as PNG, SVG or PDF.")
     ] = None,
-    format: ChosenFormat = Format.TABLE,
+    format: TableOrJson = "table",
     output: Output = None,
 ) -> None:
-    """Compare shortlist policies with a fixed depth of the same mean, from saved scores alone."""
+    """Test shortlist policies on saved scores.
+
+    Each is compared with a fixed depth of the same mean.
+    """
     from trialsieve.evaluation import replay as sweep
     from trialsieve.evaluation.judgments import read_judgments
-    from trialsieve.evaluation.saved import as_json
     from trialsieve.reports.shortlists import print_replay, save_replay_plot
 
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
@@ -71,10 +73,7 @@ def replay(
         [name for name in sweep.ADAPTIVE if name in (policies or ())] or sweep.ADAPTIVE,
     )
     with output_to(output, [run, qrels]) as stream:
-        if format is Format.JSON:
-            stream.write(as_json(result))
-        else:
-            print_replay(console(stream), result)
+        write_result(result, print_replay, format == "json", stream)
     if plot:
         save_replay_plot(result, plot)
         tell(f"the plot is in {plot}")

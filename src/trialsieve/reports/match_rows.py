@@ -1,17 +1,22 @@
-"""Matches as a workbook: a sheet each of trials, criteria and patients."""
+"""Matches as rows: for CSV, and for a workbook of trials, criteria and patients."""
 
 import gzip
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO
 
 import msgspec
 
-from trialsieve.eligibility.results import CriterionResult
-from trialsieve.reports.rows import COLUMNS, Cell, match_rows
+from trialsieve.eligibility.results import CriterionResult, Outcome
+from trialsieve.reports.rows import Row
 from trialsieve.reports.shapes import MatchReport
 from trialsieve.reports.xlsx_file import workbook
 
+COLUMNS = (
+    "patient", "rank", "trial", "title", "score", "verdict", "cohort", "why", "reason", "status",
+    "phase", "site", "contact", "passed", "unknown", "failed", "url", "note",
+)  # fmt: skip
 CRITERION_COLUMNS = (
     "patient", "trial", "side", "cohort", "criterion", "outcome", "evidence", "working", "missing",
     "decided by",
@@ -26,19 +31,34 @@ class _Held:
         self._packed = io.BytesIO()
         self._stream = gzip.GzipFile(fileobj=self._packed, mode="wb", compresslevel=3)
 
-    def add(self, row: Iterable[Cell]) -> None:
-        self._stream.write(msgspec.json.encode(tuple(row)) + b"\n")
+    def add(self, row: Row) -> None:
+        self._stream.write(msgspec.json.encode(row) + b"\n")
 
-    def rows(self) -> Iterator[list[Cell]]:
+    def rows(self) -> Iterator[Row]:
         self._stream.close()
         self._packed.seek(0)
         return map(msgspec.json.decode, gzip.GzipFile(fileobj=self._packed, mode="rb"))
 
 
+def match_rows(report: MatchReport) -> Iterator[Row]:
+    """A patient with no match still gets a row, which says why."""
+    note = " ".join((*report.notices, report.caution))
+    if not report.matches:
+        yield (report.patient.id, *[""] * (len(COLUMNS) - 2), note)
+    for match in report.matches:
+        yield (
+            *(report.patient.id, match.rank, match.id, match.title, match.score, match.verdict),
+            *(match.cohort, match.why, match.reason, match.status, match.phase),
+            *((match.site.label, match.site.contact_line) if match.site else ("", "")),
+            *outcome_counts(match.criteria),
+            *(match.url or "", note),
+        )
+
+
 def write_xlsx(reports: Iterable[MatchReport], stream: IO[bytes]) -> None:
     trials, patients = _Held(), _Held()
 
-    def criteria() -> Iterator[tuple[Cell, ...]]:
+    def criteria() -> Iterator[Row]:
         for report in reports:
             reviews = [str(match.review or "") for match in report.matches] or [""]
             for row, review in zip(match_rows(report), reviews, strict=True):
@@ -53,9 +73,14 @@ def write_xlsx(reports: Iterable[MatchReport], stream: IO[bytes]) -> None:
         book.add_sheet("Patients", _PATIENTS, patients.rows())
 
 
+def outcome_counts(criteria: Iterable[CriterionResult]) -> Row:
+    outcomes = Counter(criterion.outcome for criterion in criteria)
+    return outcomes[Outcome.PASS], outcomes[Outcome.UNKNOWN], outcomes[Outcome.FAIL]
+
+
 def criterion_rows(
     patient_id: str, trial_id: str, criteria: Iterable[CriterionResult]
-) -> Iterator[tuple[Cell, ...]]:
+) -> Iterator[Row]:
     for result in criteria:
         yield (
             *(patient_id, trial_id, result.side, result.cohort, result.text, result.outcome),
@@ -64,7 +89,7 @@ def criterion_rows(
         )
 
 
-def _patient_row(report: MatchReport) -> tuple[Cell, ...]:
+def _patient_row(report: MatchReport) -> Row:
     return (
         *(report.patient.id, report.patient.as_of.isoformat(), report.patient.summary),
         "; ".join(f"{problem.name} ({problem.origin})" for problem in report.problems),
