@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import zlib
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -11,14 +12,14 @@ from itertools import count, islice
 
 import pytest
 
-from tests.cohort.ward import AS_OF, NOTES, OTHERS, many_notes, records, write_table
+from tests.cohort.ward import AS_OF, DIABETES, NOTES, OTHERS, many_notes, records, write_table
 from trialsieve import TrialsieveError
 from trialsieve.index.writer import update_index
 from trialsieve.matching.batch.journal import open_journal
 from trialsieve.matching.batch.runner import Batch, run_batch
 from trialsieve.matching.filters import Filters
 from trialsieve.patients.record import Record
-from trialsieve.reports.match_jobs import IndexState, RankingJob, ReportJob
+from trialsieve.reports.match_jobs import IndexState, RankingJob, ReportJob, pin
 
 COMMANDS = [("match",), ("screen", "DM-1")]
 
@@ -86,10 +87,23 @@ def test_a_result_is_reused_only_if_nothing_has_changed(tmp_path, job, day, edit
     assert not path.exists()
 
 
-def test_a_damaged_journal_is_named(tmp_path):
-    (tmp_path / "journal").write_text("not a database " * 20)
-    with pytest.raises(TrialsieveError, match="delete it"), open_journal(tmp_path / "journal") as j:
-        j.get(b"key")
+def test_the_progress_that_a_run_leaves_is_of_no_use_without_the_records(tmp_path):
+    with suppress(KeyboardInterrupt), open_journal(tmp_path / "journal") as journal:
+        journal.add({b"digest of the record": b"Zelda"})
+        raise KeyboardInterrupt
+    with closing(sqlite3.connect(tmp_path / "journal")) as database:
+        ((name, _, sealed),) = database.execute("SELECT * FROM results")
+    assert b"digest" not in name
+    assert b"Zelda" not in sealed
+    with pytest.raises(zlib.error):
+        zlib.decompress(sealed)
+
+
+def test_a_damaged_journal_is_named_and_removed(tmp_path):
+    (path := tmp_path / "journal").write_text("not a database " * 20)
+    with pytest.raises(TrialsieveError, match="run the command again"), open_journal(path) as held:
+        held.get(b"key")
+    assert not path.exists()
 
 
 def test_the_index_and_each_option_tell_one_run_of_match_from_another(tmp_path):
@@ -180,6 +194,14 @@ def test_the_output_may_be_a_link_or_a_device(run, ward, tmp_path):
     run("match", ward / "old.txt", "--output", tmp_path / "link")
     assert "DM-1" in (tmp_path / "file").read_text()
     assert run("match", ward, "--output", os.devnull).exit_code == 0
+
+
+def test_workers_that_find_the_index_updated_leave_the_patients_to_the_parent(tmp_path):
+    update_index(tmp_path, [DIABETES], workers=1)
+    job = RankingJob(pin(tmp_path)[0], 20, False, Filters(), ())
+    update_index(tmp_path, OTHERS, remove=[DIABETES.id], workers=1)
+    found = run_batch(job, records(many_notes(16)), AS_OF, Batch(workers=2))
+    assert [list(ranking.scores) for ranking in found] == [[DIABETES.id]] * 16
 
 
 def has_results(journal):

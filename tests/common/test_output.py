@@ -1,5 +1,8 @@
 """Every command writes `--output` through one function."""
 
+import os
+from unittest.mock import Mock
+
 import pytest
 
 from trialsieve.cli.console import output_to
@@ -31,3 +34,16 @@ def test_an_input_is_never_overwritten(cli, tmp_path, command):
     result = cli(*command, "--output", "note.txt", cwd=tmp_path)
     assert "is an input" in result.stderr
     assert (tmp_path / "note.txt").read_text() == "Gout."
+
+
+@pytest.mark.parametrize("system_can_link", [True, False])
+def test_a_result_has_no_name_until_it_is_whole(tmp_path, monkeypatch, system_can_link):
+    if not system_can_link:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+        monkeypatch.setattr(os, "link", Mock(side_effect=NotImplementedError))
+    (tmp_path / ".out.txt.0a1b2c3d.staged").write_text("left by a kill")
+    with output_to(output := tmp_path / "out.txt") as stream:
+        print("Zelda", file=stream, flush=True)
+        assert not list(tmp_path.iterdir())
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["Zelda\n"]
+    assert output.stat().st_mode & 0o077 == 0

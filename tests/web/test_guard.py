@@ -7,9 +7,9 @@ import pytest
 
 from tests.web.conftest import TOKEN
 from tests.workspace.clinic import NOTE
+from trialsieve.cli.console import PlacesOnly
 from trialsieve.web import bodies
 from trialsieve.web.guard import Keys
-from trialsieve.web.server import PlacesOnly
 
 
 @pytest.fixture

@@ -1,20 +1,24 @@
 """Results go to standard output; progress and errors go to standard error."""
 
-import os
+import errno
+import logging
 import sys
-import tempfile
+import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import typer
 
 from trialsieve.common.errors import InputError, TrialsieveError
+from trialsieve.common.replacing import remove_staged, replacing
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def print_error(error: TrialsieveError) -> None:
@@ -23,6 +27,32 @@ def print_error(error: TrialsieveError) -> None:
 
 def tell(message: str) -> None:
     print("".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+
+
+class PlacesOnly(logging.Formatter):
+    """Says where an exception was raised and of what kind, but not its message."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        kind, _, trace = record.exc_info or (None, None, None)
+        # Other libraries' warnings quote their input, such as an upload or a spreadsheet's cell.
+        is_safe = record.name.startswith(("trialsieve", "uvicorn"))
+        message = record.getMessage() if is_safe else f"from {record.name}; the text is withheld"
+        places = f"\n{''.join(traceback.format_tb(trace))}{kind.__name__}" if kind else ""
+        return f"{record.levelname.lower()}: {message.strip()}{places}"
+
+
+def log_without_patient_text() -> None:
+    """Covers logs, warnings and uncaught exceptions, whose messages may all quote a record."""
+
+    def log_fault(fault: BaseException | None) -> None:
+        logging.getLogger(__name__).error("trialsieve has a fault, here:", exc_info=fault)
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(PlacesOnly())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    sys.excepthook = lambda _kind, fault, _trace: log_fault(fault)
+    threading.excepthook = lambda failure: log_fault(failure.exc_value)
 
 
 class ErrorTally:
@@ -62,23 +92,18 @@ def output_to(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[Text
         return
     if file.exists() and any(path.exists() and file.samefile(path) for path in inputs):
         raise InputError(str(output), "is an input: choose another --output")
-    prefix = f".{file.name}.partial-"
+    draft = None
     try:
-        descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=prefix)
-    except OSError as fault:
-        raise InputError(str(output), f"cannot be written: {fault.strerror}") from None
-    partial = Path(name)
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+        remove_staged(file)
+        with (
+            replacing(file, unless_empty=True) as draft,
+            open(draft.fileno(), "w", encoding="utf-8", newline="", closefd=False) as stream,
+        ):
             yield stream
-            stream.flush()
-            os.fsync(descriptor)
-        if partial.stat().st_size:
-            partial.replace(file)
-        for left_by_a_kill in file.parent.glob(f"{escape(prefix)}*"):
-            left_by_a_kill.unlink(missing_ok=True)
-    finally:
-        partial.unlink(missing_ok=True)
+    except OSError as fault:
+        if draft and fault.errno not in _NO_ROOM:  # It came from the work, not from this file.
+            raise
+        raise InputError(str(output), f"cannot be written: {fault.strerror}") from None
 
 
 def plain_file(output: Path) -> Path | None:

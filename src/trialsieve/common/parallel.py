@@ -1,8 +1,14 @@
 """Work spread over all cores."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
+
+from trialsieve.common.errors import TrialsieveError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,11 +27,41 @@ def map_in_parallel(
     stream = iter(items)
     head = list(islice(stream, 3))
     if workers == 1 or len(head) < 3:  # Starting processes would cost more than it saves.
-        return map(work, chain(head, stream))
+        yield from map(work, chain(head, stream))
+        return
 
     from joblib import Parallel, delayed
 
-    # max_nbytes=None keeps joblib from passing arrays through temporary files.
-    pool = Parallel(workers or -1, return_as="generator", batch_size=1, max_nbytes=None)
-    results: Iterator[Result] = pool(delayed(work)(item) for item in chain(head, stream))
-    return results
+    pool = Parallel(
+        workers or -1,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # Keeps joblib from passing arrays through temporary files.
+        initializer=follow_parent,
+        initargs=(os.getpid(),),
+    )
+    with dead_workers_explained():
+        yield from pool(delayed(work)(item) for item in chain(head, stream))
+
+
+def follow_parent(parent: int) -> None:
+    """Run first in a worker. It may hold patients' records, so it must not outlive a killed run."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def dead_workers_explained() -> Iterator[None]:
+    from concurrent.futures import BrokenExecutor
+
+    try:
+        yield
+    except BrokenExecutor:
+        raise TrialsieveError(
+            "a worker process died, perhaps for lack of memory: try again with fewer --workers"
+        ) from None

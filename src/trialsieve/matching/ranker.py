@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import write_atomically
+from trialsieve.common.replacing import write_atomically
 from trialsieve.index.columns import WORD_SLOTS
 from trialsieve.search.arrays import Array
 from trialsieve.search.terms import Floats

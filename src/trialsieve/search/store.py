@@ -16,7 +16,7 @@ import numpy as np
 from xxhash import xxh3_64
 
 from trialsieve.common.errors import TrialsieveError
-from trialsieve.common.files import write_atomically
+from trialsieve.common.replacing import write_atomically
 from trialsieve.search.arrays import load_arrays, save_arrays
 from trialsieve.search.collection import Collection
 from trialsieve.search.segment import MAX_DOCUMENTS, Document, Segment

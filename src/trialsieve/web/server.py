@@ -1,9 +1,6 @@
-"""Running the application on loopback, with logs that cannot hold patient text."""
+"""Running the application on loopback."""
 
-import logging
 import socket
-import threading
-import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,17 +17,6 @@ from trialsieve.web.pages import compile_templates
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
 MAX_CONNECTIONS = 200
-
-
-class PlacesOnly(logging.Formatter):
-    """Says where an exception was raised and of what kind, but not its message."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        kind, _, trace = record.exc_info or (None, None, None)
-        # The form parser's warnings quote bytes of the upload.
-        message = record.getMessage() if record.name.startswith("uvicorn") else record.name
-        places = f"\n{''.join(traceback.format_tb(trace))}{kind.__name__}" if kind else ""
-        return f"{record.levelname.lower()}: {message.strip()}{places}"
 
 
 def listen(port: int | None) -> socket.socket:
@@ -54,10 +40,6 @@ def warm_up(index_folder: Path) -> None:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(PlacesOnly())
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    threading.excepthook = lambda failure: logging.error("", exc_info=failure.exc_value)
     config = uvicorn.Config(
         app,
         log_config=None,

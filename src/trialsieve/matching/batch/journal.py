@@ -1,9 +1,18 @@
-"""The results of a batch so far, kept so that a run that is killed need not start again."""
+"""The results of a batch so far, kept so that a run that is killed need not start again.
 
+A result quotes its record, so it is stored encrypted, under a key that is a digest of that record
+and is kept nowhere. Only someone who has the whole record already can read it.
+"""
+
+import os
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from hashlib import blake2b, shake_256
 from pathlib import Path
+
+import numpy as np
 
 from trialsieve.common.errors import InputError
 
@@ -18,17 +27,27 @@ class Journal:
         """How many results came from an earlier run."""
 
     def get(self, key: bytes) -> bytes | None:
-        row = self._open().execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
-        self.reused += row is not None
-        return row[0] if row else None
+        query = "SELECT nonce, sealed FROM results WHERE name = ?"
+        if row := self._open().execute(query, [_name(key)]).fetchone():
+            self.reused += 1
+            return zlib.decompress(_cipher(key, *row))
+        return None
 
     def add(self, results: Mapping[bytes, bytes]) -> None:
         with self._open() as database:
-            database.executemany("REPLACE INTO results VALUES (?, ?)", results.items())
+            for key, result in results.items():
+                nonce = os.urandom(16)
+                row = _name(key), nonce, _cipher(key, nonce, zlib.compress(result, 1))
+                database.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
     def close(self) -> None:
         if self._database:
             self._database.close()
+
+    def delete(self) -> None:
+        self.close()
+        for ending in ("", "-journal"):  # A kill may leave SQLite's own.
+            Path(f"{self._path}{ending}").unlink(missing_ok=True)
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
@@ -36,22 +55,36 @@ class Journal:
             self._database = sqlite3.connect(self._path)
             self._database.executescript(
                 "PRAGMA temp_store = MEMORY;"
-                "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, result BLOB)"
+                "CREATE TABLE IF NOT EXISTS results (name BLOB PRIMARY KEY, nonce, sealed)"
             )
         return self._database
 
 
 @contextmanager
 def open_journal(path: Path) -> Iterator[Journal]:
-    """The file quotes the records, so it is private, and is removed when the block ends well."""
+    """The file is removed when the block ends well, and when there is no room for the results."""
     journal = Journal(path)
     try:
         yield journal
+    except InputError:  # Bad records are reported one by one, so this is the output's.
+        journal.delete()
+        raise
     except sqlite3.OperationalError as fault:
+        journal.delete()
         raise InputError(str(path), f"cannot be written: {fault}") from None
-    except sqlite3.DatabaseError:
-        raise InputError(str(path), "is damaged: delete it to start the batch afresh") from None
+    except (sqlite3.DatabaseError, zlib.error):
+        journal.delete()
+        raise InputError(str(path), "was damaged, and is removed: run the command again") from None
     finally:
         journal.close()
-    for file in (path, path.with_name(f"{path.name}-journal")):  # A kill may leave SQLite's own.
-        file.unlink(missing_ok=True)
+    journal.delete()
+
+
+def _name(key: bytes) -> bytes:
+    return blake2b(key, digest_size=16).digest()
+
+
+def _cipher(key: bytes, nonce: bytes, content: bytes) -> bytes:
+    """Encrypts or decrypts, with SHAKE-256 as the key stream."""
+    stream = shake_256(key + nonce).digest(len(content))
+    return (np.frombuffer(content, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()

@@ -1,19 +1,22 @@
 """Where the work of a batch is done: in this process, in others, or on a Dask cluster."""
 
 import os
-import threading
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
 from trialsieve.common.errors import TrialsieveError, require_extra
+from trialsieve.common.parallel import dead_workers_explained, follow_parent
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 _TASKS_PER_WORKER = 3
+
+
+class OutOfStepError(TrialsieveError):
+    """A worker cannot see the data with which the batch began."""
 
 
 class Pool(NamedTuple):
@@ -32,13 +35,19 @@ def this_process() -> Iterator[Pool]:
 def processes(count: int) -> Iterator[Pool]:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=partial(_follow_parent, os.getpid()))
+    pool = ProcessPoolExecutor(count, initializer=follow_parent, initargs=(os.getpid(),))
+
+    def result(future: Future[Any], task: Callable[[], Any]) -> Any:
+        try:
+            return future.result()
+        except OutOfStepError:  # The index has been updated, but this process holds the old one.
+            return task()
+
     try:
-        yield Pool(lambda task: pool.submit(task).result, _TASKS_PER_WORKER * count)
-    except BrokenExecutor:
-        raise TrialsieveError(
-            "a worker process died, perhaps for lack of memory: try again with fewer --workers"
-        ) from None
+        with dead_workers_explained():
+            yield Pool(
+                lambda task: partial(result, pool.submit(task), task), _TASKS_PER_WORKER * count
+            )
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -76,14 +85,3 @@ def cluster(address: str) -> Iterator[Pool]:
             yield Pool(start, _TASKS_PER_WORKER * max(threads, 4))
         except (CancelledError, KilledWorker):
             raise TrialsieveError(f"the cluster at {address} stopped before the end") from None
-
-
-def _follow_parent(parent: int) -> None:
-    """A worker holds patients' records, so it must not outlive a run that is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
