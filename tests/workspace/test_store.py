@@ -1,6 +1,7 @@
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date, timedelta
 
 import pytest
@@ -63,33 +64,45 @@ def test_deleting_leaves_no_byte_of_the_patient_or_of_earlier_versions(tmp_path)
         workspace.decide(gone.key, decision())
 
 
-def test_what_the_first_release_stored_still_opens(tmp_path, monkeypatch):
-    first = {"cases_and_decisions": database.MIGRATIONS["cases_and_decisions"]}
-    with monkeypatch.context() as patch:
-        patch.setattr(database, "MIGRATIONS", first)
-        with Workspace.open(tmp_path).database.transaction() as sql:
-            stored = (
-                '{"key":"k","name":"n","filed":"2027-01-02","as_of":null,'
-                '"record":{"id":"n","entries":[{"text":"A 40-year-old man."}]},'
-                '"answers":[{"text":"ECOG 1","day":"2027-01-02"}],"search":{"top":10}}'
-            )
-            sql.execute("INSERT INTO cases VALUES ('k', 'n', '2027-01-02', ?)", [stored])
-    workspace = Workspace.open(tmp_path)
-    assert workspace.case("k").patient().latest("ecog").amount.value == 1
-    with workspace.database.transaction() as sql:
-        assert [*sql.execute("SELECT count(*) FROM news")] == [(0,)]
+def damage(folder, statement):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as sql, sql:
+        sql.execute(statement)
 
 
-def test_a_newer_or_damaged_workspace_is_refused_and_left_alone(tmp_path):
+def test_a_newer_workspace_is_refused_and_left_alone(tmp_path):
     Workspace.open(tmp_path)
+    damage(tmp_path, f"PRAGMA user_version = {database.FORMAT + 1}")
+    content = (tmp_path / FILE_NAME).read_bytes()
+    with pytest.raises(TrialsieveError, match="newer trialsieve: upgrade"):
+        Workspace.open(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda content: b"rubbish" * 500,
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:4096] + bytes(4096) + content[8192:],
+    ],
+    ids=["another file", "cut short", "a lost page"],
+)
+def test_a_damaged_workspace_is_refused_and_left_alone(tmp_path, spoil):
+    Workspace.open(tmp_path).put(case_of())
     path = tmp_path / FILE_NAME
-    with sqlite3.connect(path) as sql:
-        sql.execute("INSERT INTO migrations VALUES ('from_the_future')")
-    for content, said in ((path.read_bytes(), "newer"), (b"rubbish" * 500, "cannot be used")):
-        path.write_bytes(content)
-        with pytest.raises(TrialsieveError, match=said):
-            Workspace.open(tmp_path)
-        assert path.read_bytes() == content
+    path.write_bytes(content := spoil(path.read_bytes()))
+    with pytest.raises(TrialsieveError, match="is damaged: restore it from a backup"):
+        Workspace.open(tmp_path)
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("content", ["substr(content, 2)", "content || CAST(x'ff' AS TEXT)"])
+def test_a_damaged_row_is_reported_but_not_quoted(tmp_path, content):
+    workspace, case = Workspace.open(tmp_path), case_of()
+    workspace.put(case)
+    damage(tmp_path, f"UPDATE cases SET content = {content}")
+    with pytest.raises(TrialsieveError, match=r"is damaged: restore it [\w ,]+$"):
+        workspace.case(case.key)
 
 
 def test_decisions_made_at_once_through_two_connections_are_all_kept(tmp_path):

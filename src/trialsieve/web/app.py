@@ -19,9 +19,10 @@ from trialsieve.web.desk import Desk
 from trialsieve.web.guard import SIGN_IN, Guard, Keys
 from trialsieve.web.openapi import describe
 from trialsieve.web.pages import refusal
+from trialsieve.workspace.database import WorkspaceError
 from trialsieve.workspace.store import NoCaseError, Workspace
 
-_STATUS_OF: dict[type[Exception], int] = {NoCaseError: 404, NoIndexError: 409}
+_STATUS_OF: dict[type[Exception], int] = {NoCaseError: 404, NoIndexError: 409, WorkspaceError: 507}
 
 
 class _SignIn(Struct):

@@ -1,5 +1,6 @@
 """One patient's page: the match, with the user's decisions laid over it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fastapi import Response
@@ -10,6 +11,7 @@ from trialsieve.patients.model import Patient
 from trialsieve.reports.shapes import MatchReport, Review, TrialMatch, report_of
 from trialsieve.web.desk import Desk
 from trialsieve.web.pages import page
+from trialsieve.workspace.database import WorkspaceError
 from trialsieve.workspace.model import Case, Decision, criteria_version, criterion_key
 from trialsieve.workspace.news import news_of
 from trialsieve.workspace.review import Standing, changed_since, reviewed, standings
@@ -49,8 +51,9 @@ def view_of(desk: Desk, key: str) -> CaseView:
     matches = reviewed(index, case, found, decided)
     invented = index.store.folder is None
     if workspace is desk.saved and not invented and (newsroom := desk.newsroom()):
-        newsroom.check(key, found)
-        newsroom.watch(key, matches)
+        with suppress(WorkspaceError):  # A full disk must not hide the page; the next look retries.
+            newsroom.check(key, found)
+            newsroom.watch(key, matches)
 
     report, version = report_of(matches), case.version
     trials = {m.id: _state(m, decided.get(m.id, Standing()), version) for m in matches}

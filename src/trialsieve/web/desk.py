@@ -111,10 +111,10 @@ class Desk:
 
     def delete(self, key: str) -> None:
         with self.holding(key) as workspace:
-            workspace.delete(key)
             self._matches.drop(key)
             if workspace is self.saved:  # Any of them may quote this patient.
                 self.screenings.clear()
+            workspace.delete(key)
 
     def index_for(self, case: Case) -> Index:
         return self.library.demo if case.demo else self.library.index_or_demo()

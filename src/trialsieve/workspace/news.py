@@ -127,7 +127,7 @@ class Newsroom:
     def _open_set(self, name: str) -> set[str]:
         with self._transaction() as sql:
             row = sql.execute("SELECT trial_ids FROM open_sets WHERE digest = ?", [name]).fetchone()
-        return msgspec.json.decode(zlib.decompress(row[0]), type=set[str]) if row else set()
+            return msgspec.json.decode(zlib.decompress(row[0]), type=set[str]) if row else set()
 
     def _note_check(self, key: str) -> None:
         with self._transaction() as sql:

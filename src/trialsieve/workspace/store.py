@@ -55,9 +55,9 @@ class Workspace:
     def case(self, key: str) -> Case:
         with self.database.transaction() as sql:
             row = sql.execute("SELECT content FROM cases WHERE key = ?", (key,)).fetchone()
-        if row is None:
-            raise NoCaseError
-        return msgspec.json.decode(row[0], type=Case)
+            if row is None:
+                raise NoCaseError
+            return msgspec.json.decode(row[0], type=Case)
 
     def put(self, case: Case) -> None:
         with self.database.transaction() as sql:
