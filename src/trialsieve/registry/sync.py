@@ -99,15 +99,10 @@ class _Job:
     ) -> None:
         self._folder, self._client, self._workers = folder, client, workers
         self._on_error, self._on_progress = on_error, on_progress
-        self._before = TrialStore.open(folder) if has_store(folder) else TrialStore.in_memory([])
-        trials = self._before.collection
-        numbers = (trials.live & (trials.column("local") == 0)).nonzero()[0]
-        names = map(bytes.decode, trials.ids[numbers].tolist())
-        self._held = dict(zip(names, numbers.tolist(), strict=True))
-        self._stored: set[str] = set()
         self._has_restarted = False
-        self._state = State.from_notes(self._before.notes)
-        self._report = Report(self._state.scope, client.data_date(), total=len(trials))
+        index = self._index()
+        self._state = State.from_notes(index.notes)
+        self._report = Report(self._state.scope, client.data_date(), total=len(index.collection))
 
     def complete(self, scope: Scope | None, refetch: bool) -> Report:
         state, today = self._state, self._report.data_date
@@ -121,10 +116,23 @@ class _Job:
             raise TrialsieveError(f"the registry lists nothing under '{state.scope}'")
         return self._report
 
+    def _index(self) -> TrialStore:
+        """As it is now, with the pages that have been stored so far."""
+        exists = has_store(self._folder)
+        return TrialStore.open(self._folder) if exists else TrialStore.in_memory([])
+
     def _open_ids(self) -> list[str]:
         """Trials that came from files or from another scope may have closed since."""
-        is_open = self._before.collection.column("status").astype(int) & bits(OPEN_STATUSES)
-        return [n for n, at in self._held.items() if is_open[at] and REGISTRY_ID.fullmatch(n)]
+        trials = self._index().collection
+        is_open = trials.column("status").astype(int) & bits(OPEN_STATUSES) != 0
+        names = trials.ids[trials.live & is_open & (trials.column("local") == 0)]
+        return list(filter(REGISTRY_ID.fullmatch, map(bytes.decode, names.tolist())))
+
+    def _held(self, trials: list[Trial]) -> dict[str, Trial]:
+        """The index's copies of these trials. A local protocol is nobody's copy."""
+        index = self._index()
+        copies = map(index.trial, index.numbers_among(trial.id for trial in trials).tolist())
+        return {copy.id: copy for copy in copies if not copy.local}
 
     def _finish(self, run: Run) -> None:
         self._state.run = run
@@ -137,9 +145,9 @@ class _Job:
                 raise TrialsieveError("the registry sends the same pages over and over")
             else:
                 tokens.add(run.token)
-            trials = self._wanted(run, page)
+            changed = self._changed(run, list(self._parse(page)))
             self._turn_page(run, page)
-            self._store(trials)
+            self._store(changed)
 
     def _next_page(self, run: Run) -> Page:
         try:
@@ -152,18 +160,22 @@ class _Job:
         run.restart_step()
         return self._client.page(self._state.query(run), None)
 
-    def _wanted(self, run: Run, page: Page) -> list[Trial]:
-        trials = list(self._parse(page))
+    def _changed(self, run: Run, trials: list[Trial]) -> list[Trial]:
+        """Copies that have not changed, as on the day of overlap, are not analysed again."""
+        held = self._held(trials)
         if run.steps[0] == "changed_ids":
-            run.ids += [trial.id for trial in trials if self._holds(trial.id)]
+            run.ids += held
             return []
         if run.steps[0] != "by_id":
             fetched = {trial.id for trial in trials}
             run.ids = [name for name in run.ids if name not in fetched]
-        return [t for t in trials if self._holds(t.id) or self._state.scope.admits(t)]
-
-    def _holds(self, trial_id: str) -> bool:
-        return trial_id in self._held or trial_id in self._stored
+        changed = []
+        for trial in trials:
+            old = held.get(trial.id)
+            if trial != old and (old or self._state.scope.admits(trial)):
+                changed.append(trial)
+                self._report.closed += bool(old and old.is_open and not trial.is_open)
+        return changed
 
     def _parse(self, page: Page) -> Iterator[Trial]:
         for study in page.studies:
@@ -191,18 +203,9 @@ class _Job:
             self._state.synced, self._state.run = run.data_date, None
 
     def _store(self, trials: list[Trial]) -> None:
-        """Copies that have not changed, as on the day of overlap, are not analysed again."""
-        changed = []
-        for trial in trials:
-            known = trial.id in self._held and trial.id not in self._stored
-            old = self._before.trial(self._held[trial.id]) if known else None
-            if trial != old:
-                changed.append(trial)
-                self._report.closed += bool(old and old.is_open and not trial.is_open)
         changes = update_index(
-            self._folder, changed, notes=self._state.to_notes, workers=self._workers
+            self._folder, trials, notes=self._state.to_notes, workers=self._workers
         )
-        self._stored.update(trial.id for trial in changed)
         self._report.added += changes.added
         self._report.replaced += changes.replaced
         self._report.total = changes.total
