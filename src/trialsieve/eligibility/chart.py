@@ -1,7 +1,7 @@
 """A patient's facts, indexed for the questions that rules ask."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -11,8 +11,9 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.comparing import implied_finding
 from trialsieve.clinical.staging import Stage
 from trialsieve.clinical.tokens import Tokens
-from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.kinship import (
+    Seat,
     anchor,
     conditions_shown_by,
     is_kind_of,
@@ -23,6 +24,7 @@ from trialsieve.eligibility.kinship import (
 )
 from trialsieve.eligibility.wording import Wording
 from trialsieve.patients.facts import (
+    Activity,
     Blanket,
     Condition,
     Fact,
@@ -34,6 +36,7 @@ from trialsieve.patients.facts import (
 )
 from trialsieve.patients.model import Patient
 
+OVER = (Activity.REMISSION, Activity.RESOLVED)
 _WORSE = frozenset({"progressive", "relapsed", "refractory"})
 Coded = TypeVar("Coded", Condition, Treatment)
 
@@ -49,56 +52,87 @@ class Shelf(Generic[Coded]):
             self.exactly[fact.concept].append(fact)
             for kind in lineage(fact.concept):
                 self.kinds[kind].append(fact)
+        self.named = frozenset(self.exactly)
+        self.narrowed = {wider for named in self.named for wider in lineage(named) - {named}}
+        """Such as "the cancer", in a record that also says which."""
 
-        self._named = frozenset(self.exactly)
+    def under(self, concept: str) -> Sequence[Coded]:
+        return self.kinds.get(concept, ())
 
-    def under(self, concept: str) -> list[Coded]:
-        return self.kinds.get(concept, [])
-
-    def over(self, concept: str) -> list[Coded]:
-        wider = self._named & lineage(concept)
-        return [fact for kind in sorted(wider) for fact in self.exactly[kind]]
-
-    def touches(self, concept: str) -> bool:
-        return concept in self.kinds or not self._named.isdisjoint(lineage(concept))
+    def over(self, concept: str) -> Sequence[Coded]:
+        wider = self.named & lineage(concept)
+        return [fact for kind in sorted(wider) for fact in self.exactly[kind]] if wider else ()
 
 
 class Chart:
     def __init__(self, patient: Patient) -> None:
         self.patient = patient
-        own = [
-            fact
-            for fact in patient.conditions
-            if not fact.context.other_person and not fact.context.hypothetical
-        ]
+        self.age_years = patient.age_years
         self.latest: dict[str, Measurement] = {}
         for value in patient.measurements:
             if not value.earlier or value.measure not in self.latest:
                 self.latest[value.measure] = value
+        self._blankets: dict[Scope, dict[str, Blanket]] = {}
+        for blanket in patient.blankets:
+            self._blankets.setdefault(blanket.scope, {}).setdefault(blanket.concept, blanket)
+
+        given = (Use.CURRENT, Use.PRIOR, Use.PLANNED)
+        self.treatments = Shelf(fact for fact in patient.treatments if fact.use in given)
+        self.withheld = Shelf(f for f in patient.treatments if f.use in (Use.NEVER, Use.NOT_NOW))
+        had = [fact for fact in self.treatments.facts if fact.use is not Use.PLANNED]
+        self.vague_drugs = Shelf(
+            fact
+            for fact in had
+            if fact.kind is Kind.DRUG
+            and not (fact.regimen or fact.concept in self.treatments.narrowed)
+        )
+        """Those of which the record names no particular kind."""
+        self.current_drug_starts = sorted(
+            fact.start for fact in had if fact.kind is Kind.DRUG and fact.use is Use.CURRENT
+        )
+
+        own = [
+            f for f in patient.conditions if not (f.context.other_person or f.context.hypothetical)
+        ]
         present = [fact for fact in own if not fact.context.negated]
         self.conditions = Shelf([*present, *_sited_cancers(present)])
         self.denied = Shelf([*(f for f in own if f.context.negated), *self._disproved_conditions()])
         self.family = Shelf(fact for fact in patient.conditions if fact.context.other_person)
-        given = (Use.CURRENT, Use.PRIOR, Use.PLANNED)
-        self.treatments = Shelf(fact for fact in patient.treatments if fact.use in given)
-        self.withheld = Shelf(f for f in patient.treatments if f.use in (Use.NEVER, Use.NOT_NOW))
         self.implied = Shelf(self._implied_conditions())
         self.diagnoses = [fact for fact in self.conditions.facts if not fact.context.uncertain]
+        self.vague_diagnoses = Shelf(
+            fact for fact in self.diagnoses if fact.concept not in self.conditions.narrowed
+        )
         self.allergic_conditions = [f for f in self.diagnoses if "allergy" in f.name.lower()]
         self.cancers = [fact for fact in self.diagnoses if is_kind_of(fact.concept, "cancer")]
+        self.cancer_concepts = {fact.concept for fact in self.cancers}
         self.cancer_therapies = [
-            fact
-            for fact in self.treatments.facts
-            if self.cancers
-            and fact.use is not Use.PLANNED
-            and is_kind_of(fact.concept, "cancer_therapy")
+            fact for fact in had if self.cancers and is_kind_of(fact.concept, "cancer_therapy")
         ]
-        self.spoken_kinds = {*self.conditions.kinds, *self.implied.kinds}
-        self.spoken_concepts = frozenset({*self.conditions.exactly, *self.denied.exactly})
-        self.seats: dict[str, dict[int, Condition]] = defaultdict(dict)
+        self.states: dict[tuple[int, bool], frozenset[str]] = {}
+        """Of each condition that has been asked about, by its `id` and whether it is wanted."""
+        self._seats: dict[Seat, Condition] = {}
         for fact in self.conditions.facts:
-            for group, seat in seats_of(fact.concept):
-                self.seats[group].setdefault(seat, fact)
+            for seat in seats_of(fact.concept):
+                self._seats.setdefault(seat, fact)
+        self._rivals: dict[frozenset[Seat], list[tuple[set[Seat], Condition]]] = {}
+
+    def rival(self, concept: str, welcome: Iterable[str] = ()) -> Condition | None:
+        """A diagnosis that stands in the concept's place, unless the patient's is `welcome` too."""
+        asked = seats_of(concept)
+        if asked not in self._rivals:
+            self._rivals[asked] = list(self._other_seats(asked))
+        for held, fact in self._rivals[asked]:
+            if all(map(held.isdisjoint, map(seats_of, welcome))):
+                return fact
+        return None
+
+    def _other_seats(self, asked: frozenset[Seat]) -> Iterator[tuple[set[Seat], Condition]]:
+        for group in sorted({group for group, _ in asked}):
+            held = {seat: fact for seat, fact in self._seats.items() if seat[0] == group}
+            sure = [f for f in held.values() if not f.context.uncertain and f.activity not in OVER]
+            if sure and asked.isdisjoint(held):
+                yield set(held), sure[0]
 
     @cached_property
     def wording(self) -> Wording:
@@ -120,23 +154,26 @@ class Chart:
         )
 
     @cached_property
+    def staged_diseases(self) -> set[str]:
+        return {fact.disease for fact in self.stages if fact.disease}
+
+    @cached_property
     def has_progressed(self) -> bool:
         courses = [fact.stage for fact in self.patient.stages if fact.stage.axis == "course"]
         return any(course.present and _WORSE.intersection(course.values) for course in courses)
 
-    def has_blanket(self, scope_ending: str) -> bool:
-        return any(fact.scope.endswith(scope_ending) for fact in self.patient.blankets)
+    def has_blanket(self, *scopes: Scope) -> bool:
+        return not self._blankets.keys().isdisjoint(scopes)
 
     def blanket(self, scope: Scope, concept: str = "") -> Blanket | None:
         """A statement that there is nothing more of this scope, which covers the concept."""
-        if not self.patient.blankets:
+        stated = self._blankets.get(scope)
+        if not stated:
             return None
-        covering = (
-            fact
-            for fact in self.patient.blankets
-            if fact.scope is scope and (not fact.concept or fact.concept in lineage(concept))
-        )
-        return max(covering, key=lambda fact: bool(fact.concept), default=None)
+        for kind, fact in stated.items():
+            if kind in lineage(concept):
+                return fact
+        return stated.get("")
 
     def _implied_conditions(self) -> Iterator[Condition]:
         """Such as anemia from a low hemoglobin, or coronary disease from a stent."""
@@ -156,7 +193,7 @@ class Chart:
                     yield finding
 
     def _finding(self, value: Measurement, amount: Amount) -> Condition | None:
-        sex, age = self.patient.sex, self.patient.age_years
+        sex, age = self.patient.sex, self.age_years
         name = implied_finding(value.measure, amount, normal=value.normal, sex=sex, age_years=age)
         concept = vocabulary().lookup(name) if name else None
         return _shown_by(value, concept) if concept else None

@@ -1,15 +1,15 @@
 """Whether the patient has a condition, in the state and at the time that a rule asks about."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.chart import OVER, Chart, Coded
 from trialsieve.eligibility.kinship import (
     anchor,
-    are_kin,
     is_kind_of,
     lineage,
     origins_of,
@@ -17,7 +17,6 @@ from trialsieve.eligibility.kinship import (
 )
 from trialsieve.eligibility.logic import (
     NO,
-    NO_SCOPE,
     PRESUMED_NO,
     UNKNOWN,
     YES,
@@ -30,9 +29,8 @@ from trialsieve.eligibility.states import denied_by, fit_states, implied_by
 from trialsieve.eligibility.tree import HasCondition
 from trialsieve.eligibility.wording import count_given, is_narrowed, quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment, Use
+from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment
 
-_OVER = (Activity.REMISSION, Activity.RESOLVED)
 _NOT_BY_BLOOD = re.compile(
     r"\b(?:husband|wife|spouse|partner|(?:boy|girl)?friend|in-law|adopt\w+)\b", re.IGNORECASE
 )
@@ -41,20 +39,12 @@ _NOT_BY_BLOOD = re.compile(
 def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding:
     if leaf.in_family:
         return _in_family(chart, leaf, wanted)
-    candidates = list(_candidates(chart, leaf, wanted, scope))
-    if candidates and all(fact.context.uncertain for fact in candidates):
-        ruled_out = chart.denied.exactly.get(leaf.concept, [])
-        if ruled_out and ruled_out[-1].start > candidates[-1].start:
-            candidates = []
-    if candidates:
-        judged = [(_fit(chart, fact, leaf, wanted), fact) for fact in candidates]
-        level, fact = _deciding(judged)
+    if candidates := _candidates(chart, leaf, wanted, scope):
+        level, fact = most_telling(candidates, lambda fact: _fit(chart, fact, leaf, wanted))
         if level == YES and not wanted and _may_be_under_study(chart, fact, leaf, scope):
             level = UNKNOWN
-        return Finding(level, (fact.evidence,), _working(fact, leaf))
-    if not leaf.concept:
-        return when_silent(leaf, wanted)
-    if wanted and ("suspected",) in leaf.states:
+        return Finding(level, (fact.evidence,), lambda: _working(fact, leaf))
+    if not leaf.concept or (wanted and ("suspected",) in leaf.states):
         return when_silent(leaf, wanted)
     if implied := chart.implied.under(leaf.concept):
         plain = (
@@ -67,12 +57,24 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
-    if not concept or concept in chart.spoken_kinds:
+    if not concept or concept in chart.conditions.kinds or concept in chart.implied.kinds:
         return True
-    if not chart.spoken_concepts.isdisjoint(lineage(concept)):
+    kinds = lineage(concept)
+    return bool(
+        not kinds.isdisjoint(chart.vague_diagnoses.named)
+        or not kinds.isdisjoint(chart.denied.named)
+        or (seats_of(concept) and chart.rival(concept))
+        or chart.blanket(facts.Scope.CONDITIONS, concept)
+    )
+
+
+def depends_on_studied(chart: Chart, leaf: HasCondition, wanted: bool) -> bool:
+    """The diseases under study may excuse a rival of what is wanted, or a thing that is barred."""
+    if not leaf.concept:
         return True
-    has_rival = bool(chart.seats) and any(group in chart.seats for group, _ in seats_of(concept))
-    return has_rival or chart.blanket(facts.Scope.CONDITIONS, concept) is not None
+    if leaf.concept in chart.conditions.kinds:
+        return not wanted
+    return wanted and chart.rival(leaf.concept) is not None
 
 
 def _in_family(chart: Chart, leaf: HasCondition, wanted: bool) -> Finding:
@@ -88,66 +90,80 @@ def _in_family(chart: Chart, leaf: HasCondition, wanted: bool) -> Finding:
 
 def _candidates(
     chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope
-) -> Iterator[Condition]:
+) -> Sequence[Condition]:
     if not leaf.concept:
-        studied = [f for f in chart.diagnoses if any(are_kin(f.concept, s) for s in scope.studied)]
-        dated_ones = [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
-        main = dated_ones if leaf.window else chart.diagnoses[:1]
-        yield from studied if scope.studied or not wanted else main
-        return
+        return _under_study(chart, leaf, wanted, scope)
     found = chart.conditions.under(leaf.concept)
-    # A trial of one cancer that bars "malignancy" means the others.
-    own = [
-        s for s in scope.studied if leaf.other or (s != leaf.concept and leaf.concept in lineage(s))
-    ]
-    if found and leaf.other and not any(leaf.concept in lineage(concept) for concept in own):
-        is_cancer_trial = not scope.studied and is_kind_of(leaf.concept, "cancer")
-        own += [_main(found).concept] if is_cancer_trial else []
-    elif found and not own and leaf.concept in anchor("cancer"):
-        own = [_main(found).concept] if not anchor("tumor").isdisjoint(scope.studied) else []
-    for fact in found:
-        if not lineage(fact.concept).isdisjoint(scope.excepted):
-            continue
-        if not wanted and own and _is_same_disease(chart, fact, own, leaf):
-            continue
-        if scope.excepted and _is_vague_repeat(chart, fact):
-            continue
-        yield fact
+    if found and not wanted:
+        found = _other_than(chart, found, _not_barred(found, leaf, scope))
+    if scope.excepted:
+        found = [
+            fact
+            for fact in found
+            if lineage(fact.concept).isdisjoint(scope.excepted)
+            and fact.concept not in chart.conditions.narrowed
+        ]
+    denials = chart.denied.exactly.get(leaf.concept)
+    is_denied_since = found and denials and denials[-1].start > found[-1].start
+    return () if is_denied_since and all(fact.context.uncertain for fact in found) else found
 
 
-def _main(found: list[Condition]) -> Condition:
-    return next(
-        (fact for fact in found if not fact.context.past and fact.activity not in _OVER), found[0]
-    )
+def _under_study(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> list[Condition]:
+    if scope.studied or not wanted:
+        kin = _kin_among(chart.conditions.named, scope.studied)
+        return [fact for fact in chart.diagnoses if fact.concept in kin]
+    if leaf.window:
+        return [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
+    return chart.diagnoses[:1]
 
 
-def _is_same_disease(chart: Chart, fact: Condition, own: list[str], leaf: HasCondition) -> bool:
-    if not is_kind_of(fact.concept, "cancer"):
-        return any(are_kin(fact.concept, concept) for concept in own)
-    own = [concept for concept in own if is_kind_of(concept, "cancer")]
+def _not_barred(found: Sequence[Condition], leaf: HasCondition, scope: Scope) -> list[str]:
+    """A trial of one cancer that bars "malignancy" means the others."""
+    concept, studied = leaf.concept, scope.studied
+    if leaf.other:
+        is_cancer_trial = not studied and is_kind_of(concept, "cancer")
+        return [_main(found).concept] if is_cancer_trial else list(studied)
+    if narrower := [own for own in studied if own != concept and concept in lineage(own)]:
+        return narrower
+    is_of_tumors = concept in anchor("cancer") and not anchor("tumor").isdisjoint(studied)
+    return [_main(found).concept] if is_of_tumors else []
+
+
+def _main(found: Sequence[Condition]) -> Condition:
+    return next((f for f in found if not f.context.past and f.activity not in OVER), found[0])
+
+
+def _other_than(chart: Chart, found: Sequence[Condition], own: list[str]) -> Sequence[Condition]:
+    """Without the mentions of the trial's own diseases."""
     if not own:
-        return False
-    # Where the trial takes many cancers, or not this patient's, their main one is still no "other".
-    matching = [
-        f for f in chart.cancers if seats_of(f.concept) and any(are_kin(f.concept, c) for c in own)
-    ]
-    main = _main(matching or [f for f in chart.cancers if origins_of(f.concept)] or [fact])
-    origins = origins_of(fact.concept)
-    return not origins or not origins.isdisjoint(origins_of(main.concept)) or fact is main
+        return found
+    named = {fact.concept for fact in found}
+    cancers = {concept for concept in named if is_kind_of(concept, "cancer")}
+    same = _kin_among(named - cancers, own)
+    if cancers and (own := [concept for concept in own if is_kind_of(concept, "cancer")]):
+        # Where the trial takes many cancers, or not this patient's, their main one is no "other".
+        taken = _kin_among(filter(seats_of, chart.cancer_concepts), own)
+        taken = taken or set(filter(origins_of, chart.cancer_concepts))
+        main = _main([f for f in chart.cancers if f.concept in taken]).concept if taken else ""
+        same.update(
+            concept
+            for concept in cancers
+            if not (main and origins_of(concept)) or origins_of(concept) & origins_of(main)
+        )
+    return [fact for fact in found if fact.concept not in same]
 
 
-def _is_vague_repeat(chart: Chart, fact: Condition) -> bool:
-    """ "The cancer", in a record that names it elsewhere."""
-    return any(other.concept != fact.concept for other in chart.conditions.under(fact.concept))
+def _kin_among(concepts: Iterable[str], others: Sequence[str]) -> set[str]:
+    wider = frozenset[str]().union(*map(lineage, others))
+    return {c for c in concepts if c in wider or not lineage(c).isdisjoint(others)}
 
 
 def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope: Scope) -> bool:
     """A trial does not bar its own disease outright, so it means another or an earlier one."""
-    if leaf.other and fact in chart.diagnoses[:1] and fact not in chart.cancers:
-        return True
-    is_unnamed = scope.studied and not any(are_kin(leaf.concept, own) for own in scope.studied)
-    if leaf.other and is_unnamed and fact not in chart.cancers:  # Other than what is not known.
-        return True
+    if leaf.other and not is_kind_of(fact.concept, "cancer"):
+        is_unnamed = scope.studied and not _kin_among([leaf.concept], scope.studied)
+        if is_unnamed or fact in chart.diagnoses[:1]:  # Other than what is not known.
+            return True
     if leaf.states or leaf.count or (leaf.window and (fact.began or fact.ended)):
         return False
     recurs = is_kind_of(leaf.concept, "cancer") or is_kind_of(leaf.concept, "event")
@@ -156,17 +172,25 @@ def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope
     return leaf.concept in scope.studied
 
 
-def _deciding(judged: list[tuple[int, Condition]]) -> tuple[int, Condition]:
-    """Of two mentions of one disease, the one that says more counts."""
-    settled = {fact.concept for level, fact in judged if level == NO}
-    return max(
-        (pair for pair in judged if pair[0] in (NO, YES) or pair[1].concept not in settled),
-        key=lambda pair: pair[0],
-    )
+def most_telling(
+    mentions: Sequence[Coded],
+    fit: Callable[[Coded], int],
+    is_detailed: Callable[[Coded], object] = bool,
+) -> tuple[int, Coded]:
+    """The best fit, but a detailed mention that does not fit outweighs vague ones of the same."""
+    judged = []
+    for fact in mentions:
+        level = fit(fact)
+        if level == YES or len(mentions) == 1:
+            return level, fact
+        judged.append((level, fact))
+    settled = {fact.concept for level, fact in judged if level == NO and is_detailed(fact)}
+    telling = (pair for pair in judged if pair[0] == NO or pair[1].concept not in settled)
+    return max(telling, key=lambda pair: pair[0])
 
 
 def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int:
-    states = tuple(group for group in leaf.states if group not in (("suspected",), ("onset",)))
+    states = leaf.states and tuple(g for g in leaf.states if g not in (("suspected",), ("onset",)))
     levels = [YES]
     if fact.context.uncertain and ("suspected",) not in leaf.states:
         levels.append(UNKNOWN)
@@ -177,7 +201,7 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
         levels.append(fit_states(states, _states_of(chart, fact, wanted), is_live))
     if leaf.window:
         levels.append(_fit_window(chart, fact, leaf, leaf.window, wanted))
-    elif leaf.tense != "ever" and not any("remission" in group for group in states):
+    elif leaf.tense != "ever" and not (states and any("remission" in group for group in states)):
         levels.append(_fit_present(fact, leaf, wanted))
     if leaf.unread and not quote_has(fact.evidence, leaf.unread):
         levels.append(UNKNOWN)
@@ -213,14 +237,25 @@ def _is_dated_in_the_past(chart: Chart, fact: Condition) -> bool:
     return is_old or is_recent_event
 
 
-def _states_of(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
+def _states_of(chart: Chart, fact: Condition, wanted: bool) -> frozenset[str]:
+    key = id(fact), wanted
+    if key not in chart.states:
+        chart.states[key] = frozenset(_read_states(chart, fact, wanted))
+    return chart.states[key]
+
+
+def _read_states(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
     stated = {*fact.qualifiers, *filter(None, (fact.severity, fact.activity))}
     reach = min(fact.evidence.end, fact.end + 40)
-    drugs = (given for given in chart.treatments.facts if given.kind is Kind.DRUG)
-    if any(fact.end <= given.start < reach and given.use is Use.CURRENT for given in drugs):
+    drugs = chart.current_drug_starts
+    if bisect_left(drugs, fact.end) < bisect_left(drugs, reach):
         stated.add("under_treatment")
     if "treated" not in stated and _is_ongoing(fact):
-        if chart.cancer_therapies and fact in chart.cancers:
+        if (
+            chart.cancer_therapies
+            and not fact.context.uncertain
+            and fact.concept in chart.cancer_concepts
+        ):
             stated |= set() if "untreated" in stated else {"treated"}
         elif chart.blanket(facts.Scope.TREATMENT):
             stated.add("untreated")
@@ -235,7 +270,7 @@ def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
     is_lifelong = fact.activity is Activity.REMISSION and not is_kind_of(fact.concept, "tumor")
     if is_lifelong and not leaf.tense:
         return YES
-    if fact.activity in _OVER:
+    if fact.activity in OVER:
         return UNKNOWN if wanted or (not leaf.tense and fact.activity is Activity.REMISSION) else NO
     passes = fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
     passes = passes or (leaf.tense == "now" and is_kind_of(fact.concept, "event"))
@@ -260,7 +295,7 @@ def _fit_window(
     level = level_of(window.holds(when, as_of)) if when else UNKNOWN
     if asks_onset or level == YES or not window.anchored:
         return level
-    if fact.ended or fact.activity in _OVER:
+    if fact.ended or fact.activity in OVER:
         return level
     if when and is_kind_of(fact.concept, "event"):
         return UNKNOWN if wanted and when.latest.year > when.earliest.year else level
@@ -274,24 +309,23 @@ def _fit_window(
 
 
 def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
-    concept, name = leaf.concept, vocabulary().name(leaf.concept)
-    wider = [
-        fact
-        for fact in chart.conditions.over(concept)
-        if fact.concept != concept
-        and not fact.context.uncertain
-        and not _is_vague_repeat(chart, fact)
-    ]
+    concept = leaf.concept
     for fact in chart.denied.over(concept):
-        is_sure = not fact.context.uncertain and not (wanted and is_narrowed(fact))
-        if is_sure and _denial_covers(fact, leaf) and _reaches(chart, fact.concept, leaf, wanted):
+        if (
+            not fact.context.uncertain
+            and _reaches(chart, fact.concept, leaf, wanted)
+            and _denial_covers(fact, leaf)
+            and not (wanted and is_narrowed(fact))
+        ):
             return Finding(NO, (fact.evidence,))
-    if wanted and (rival := _rival(chart, concept, scope)):
-        return Finding(NO, (rival.evidence,), f"The record gives {rival.name}, not {name}")
-    near = [fact for fact in wider if wanted or _is_close(concept, fact.concept)]
-    if near and not _rival(chart, concept, NO_SCOPE):
-        working = f"The record gives {near[0].name}, but not whether it is {name}"
-        return Finding(UNKNOWN, (near[0].evidence,), working, only_wider=True)
+    if wanted and (rival := chart.rival(concept, scope.studied)):
+        return Finding(
+            NO, (rival.evidence,), f"The record gives {rival.name}, not {_name(concept)}"
+        )
+    for fact in () if chart.rival(concept) else chart.vague_diagnoses.over(concept):
+        if fact.concept != concept and (wanted or _is_close(concept, fact.concept)):
+            working = f"The record gives {fact.name}, but not whether it is {_name(concept)}"
+            return Finding(UNKNOWN, (fact.evidence,), working, only_wider=True)
     blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
     if blanket is None:
         return None
@@ -306,10 +340,14 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
 
 def _reaches(chart: Chart, denied: str, leaf: HasCondition, wanted: bool) -> bool:
     """ "No other cancer" does not tell which cancer the patient's own is."""
-    own = chart.conditions.under(denied)
-    if not own or wanted:
-        return not own
-    return denied == leaf.concept or not any(are_kin(fact.concept, leaf.concept) for fact in own)
+    if denied not in chart.conditions.kinds:
+        return True
+    if wanted or denied == leaf.concept:
+        return not wanted
+    is_possible = any(
+        denied in lineage(own) for own in chart.conditions.named & lineage(leaf.concept)
+    )
+    return not is_possible and leaf.concept not in chart.conditions.kinds
 
 
 def _is_close(concept: str, wider: str) -> bool:
@@ -326,16 +364,8 @@ def _denial_covers(denial: Condition, leaf: HasCondition) -> bool:
     return narrowed <= asked | ({"active"} if leaf.tense != "ever" else set())
 
 
-def _rival(chart: Chart, concept: str, scope: Scope) -> Condition | None:
-    asked = seats_of(concept)
-    for group in sorted({group for group, _ in asked}):
-        held = chart.seats.get(group, {})
-        welcome = {seat for c in (concept, *scope.studied) for g, seat in seats_of(c) if g == group}
-        if held and welcome.isdisjoint(held):
-            sure = [f for f in held.values() if not f.context.uncertain and f.activity not in _OVER]
-            if sure:
-                return sure[0]
-    return None
+def _name(concept: str) -> str:
+    return vocabulary().name(concept)
 
 
 def _working(fact: Condition, leaf: HasCondition) -> str:
@@ -345,7 +375,7 @@ def _working(fact: Condition, leaf: HasCondition) -> str:
 
 def counts_as(fact: Condition | Treatment, concept: str) -> str:
     is_other = concept and fact.concept != concept
-    return f"{fact.name} counts as {vocabulary().name(concept)}" if is_other else ""
+    return f"{fact.name} counts as {_name(concept)}" if is_other else ""
 
 
 def dated(fact: Fact, window: Window) -> str:

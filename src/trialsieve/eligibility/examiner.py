@@ -1,15 +1,17 @@
 """Answers each leaf for one patient, once: the same test recurs in thousands of trials."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from trialsieve.eligibility import conditions, person, treatments, tree, values
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.lexicon import labels
-from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Finding, Scope, when_silent
+from trialsieve.eligibility.logic import NO, NO_SCOPE, UNKNOWN, YES, Finding, Scope, when_silent
+from trialsieve.eligibility.tally import signs_of
 from trialsieve.eligibility.tree import Leaf
 from trialsieve.eligibility.wording import key_stems
+from trialsieve.patients import facts
 from trialsieve.patients.model import Patient
 
 
@@ -40,9 +42,9 @@ SUBJECT_OF: dict[type, Callable[[Any], str]] = {
 }
 _SPEAKS: dict[str, Callable[[Chart, str], object]] = {
     "c": conditions.speaks_of,
-    "f": lambda chart, concept: chart.family.touches(concept),
+    "f": lambda chart, concept: chart.family.under(concept) or chart.family.over(concept),
     "t": treatments.speaks_of,
-    "w": lambda chart, stems: all(map(chart.wording.places.__contains__, stems.split())),
+    "w": lambda chart, stems: chart.wording.stems.issuperset(stems.split()),
     "m": lambda chart, keys: any(values.speaks_of(chart, key) for key in (keys, *keys.split())),
     "g": lambda chart, concept: (
         chart.patient.markers or (concept and conditions.speaks_of(chart, concept))
@@ -50,14 +52,17 @@ _SPEAKS: dict[str, Callable[[Chart, str], object]] = {
     "u": person.speaks_of,
     "s": lambda chart, _: chart.patient.stages,
     "a": lambda chart, _: (
-        chart.patient.allergies or chart.allergic_conditions or chart.has_blanket("allergies")
+        chart.patient.allergies
+        or chart.allergic_conditions
+        or chart.has_blanket(facts.Scope.ALLERGIES, facts.Scope.DRUG_ALLERGIES)
     ),
-    "n": lambda chart, _: chart.patient.therapy_lines or chart.has_blanket("treatment"),
+    "n": lambda chart, _: chart.patient.therapy_lines or chart.has_blanket(facts.Scope.TREATMENT),
     "l": lambda chart, label: any(
         f[0].group == labels()[label].group for f in chart.wording.labels
     ),
     "z": lambda chart, _: values.find_measurable(chart).evidence,
     "*": lambda _chart, _: True,
+    "": lambda _chart, _: False,
 }
 _EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
     tree.HasCondition: conditions.find_condition,
@@ -78,41 +83,35 @@ _EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
 }
 
 
-class Spoken(dict[str, bool]):
-    """By subject, whether the record speaks of it."""
-
-    def __init__(self, chart: Chart) -> None:
-        super().__init__({"": False})
-        self._chart = chart
-
-    def __missing__(self, subject: str) -> bool:
-        spoken = self[subject] = bool(_SPEAKS[subject[0]](self._chart, subject[1:]))
-        return spoken
+def _speaks_of(chart: Chart, subject: str) -> bool:
+    return bool(_SPEAKS[subject[:1]](chart, subject[1:]))
 
 
 class Examiner:
     def __init__(self, patient: Patient) -> None:
-        self.chart = Chart(patient)
-        self.spoken = Spoken(self.chart)
-        self.evidenced: list[tuple[Leaf, bool, Finding]] = []
-        """The answers given with evidence, since the caller last cleared this."""
-        self._findings: dict[tuple[Leaf, bool, Scope | None], Finding] = {}
+        self._chart = Chart(patient)
+        self._answers: dict[tuple[Leaf, bool, Scope], tuple[Finding, int]] = {}
+        self.speaks_of = cache(partial(_speaks_of, self._chart))
+        self.signs = 0
+        """What the evidence in the answers has pointed to, since the caller last cleared this."""
 
     def ask(self, leaf: Leaf, wanted: bool, scope: Scope) -> Finding:
-        kind = type(leaf)
-        if not self.spoken[SUBJECT_OF[kind](leaf)]:
+        if not self.speaks_of(SUBJECT_OF[type(leaf)](leaf)):
             return when_silent(leaf, wanted)
-        is_scoped = kind is tree.HasCondition or kind is tree.HasStage or scope.excepted
-        key = leaf, wanted, scope if is_scoped else None
-        finding = self._findings.get(key)
-        if finding is None:
-            finding = _EXAMINE[kind](self.chart, leaf, wanted, scope)
+        is_scoped = (
+            conditions.depends_on_studied(self._chart, leaf, wanted)
+            if type(leaf) is tree.HasCondition
+            else type(leaf) is tree.HasStage and values.depends_on_studied(self._chart, leaf)
+        )
+        key = leaf, wanted, scope if is_scoped or scope.excepted else NO_SCOPE
+        answer = self._answers.get(key)
+        if answer is None:
+            finding = _EXAMINE[type(leaf)](self._chart, *key)
             if not finding.evidence and finding.level in (NO, YES):
                 finding = Finding(UNKNOWN)  # Nothing is settled without a quote to show for it.
-            self._findings[key] = finding
-        if finding.evidence:
-            self.evidenced.append((leaf, wanted, finding))
-        return finding
+            answer = self._answers[key] = finding, signs_of(leaf, wanted, finding)
+        self.signs |= answer[1]
+        return answer[0]
 
 
 def _find_words(chart: Chart, leaf: tree.Unread, wanted: bool) -> Finding:

@@ -8,6 +8,9 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.common.knowledge import load_table
 from trialsieve.eligibility.lexicon import DATA
 
+Seat = tuple[str, int]
+"""A group of rivals, and which of its members."""
+
 
 class _Rivals(Struct):
     group: str
@@ -36,13 +39,14 @@ def anchor(role: str) -> frozenset[str]:
     return frozenset(filter(None, map(vocabulary().lookup, names)))
 
 
+@lru_cache(maxsize=2**15)
 def is_kind_of(concept: str, role: str) -> bool:
     return not lineage(concept).isdisjoint(anchor(role))
 
 
 @cache
-def _seats() -> dict[str, list[tuple[str, int]]]:
-    seats: dict[str, list[tuple[str, int]]] = {}
+def _seats() -> dict[str, list[Seat]]:
+    seats: dict[str, list[Seat]] = {}
     for row in load_table(DATA / "rivals.tsv", _Rivals):
         for seat, member in enumerate(row.members):
             for concept in filter(None, map(vocabulary().lookup, member.split("+"))):
@@ -51,15 +55,16 @@ def _seats() -> dict[str, list[tuple[str, int]]]:
 
 
 @lru_cache(maxsize=2**15)
-def seats_of(concept: str) -> frozenset[tuple[str, int]]:
+def seats_of(concept: str) -> frozenset[Seat]:
     """In each group of rivals that the concept belongs to, which of them it is."""
     seats = _seats()
     return frozenset(seat for kind in lineage(concept).intersection(seats) for seat in seats[kind])
 
 
-def origins_of(concept: str) -> set[int]:
+@lru_cache(maxsize=2**12)
+def origins_of(concept: str) -> frozenset[int]:
     """Where in the body a cancer arose, as far as its name tells."""
-    return {seat for group, seat in seats_of(concept) if group == "cancer by origin"}
+    return frozenset(seat for group, seat in seats_of(concept) if group == "cancer by origin")
 
 
 class _Steroid(Struct):

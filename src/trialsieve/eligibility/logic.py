@@ -1,6 +1,6 @@
 """Three-valued logic over a rule tree. An unknown may lean, which is what `presumed` reports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -46,11 +46,15 @@ class Finding(Struct, frozen=True, gc=False):
 
     level: int
     evidence: tuple[Evidence, ...] = ()
-    working: str = ""
+    working: str | Callable[[], str] = ""
+    """Wording that takes time is put off, as few findings are ever shown."""
     inapplicable: bool = False
     """It is false because it concerns the other sex or another time of life."""
     only_wider: bool = False
     """The record has something of which this is one kind."""
+
+    def explain(self) -> str:
+        return self.working if isinstance(self.working, str) else self.working()
 
 
 class Scope(Struct, frozen=True, gc=False, cache_hash=True):
@@ -72,6 +76,7 @@ class Reason(NamedTuple):
 
 Ask = Callable[[Leaf, bool, Scope], Finding]
 _ABSENT_UNLESS_TOLD = frozenset({HasCondition, HasTreatment, HasAllergy, HasLabel, Formality})
+_TOLD_AXES = ("site", "extent", "course", "grade")
 _FINDINGS = [Finding(level) for level in range(5)]
 
 
@@ -79,25 +84,14 @@ def when_silent(leaf: Leaf, wanted: bool, scope: Scope = NO_SCOPE) -> Finding:
     """A record mentions the diseases and drugs that matter; of values it proves nothing."""
     if wanted:
         return _FINDINGS[PRESUMED_YES if type(leaf) is Formality else UNKNOWN]
-    if type(leaf) in _ABSENT_UNLESS_TOLD:
-        return _FINDINGS[PRESUMED_NO]
-    match leaf:
-        case Unread():
-            presumed = not leaf.pressing
-        case HasStatus():
-            presumed = leaf.topic != "pregnancy_test"
-        case HasStage():
-            presumed = leaf.stage.present and leaf.stage.axis in (
-                "site",
-                "extent",
-                "course",
-                "grade",
-            )
-        case HasMarker():
-            presumed = bool(leaf.condition) and leaf.marker.state == "positive"
-        case _:
-            presumed = False
-    return _FINDINGS[PRESUMED_NO if presumed else UNKNOWN]
+    is_presumed = (
+        type(leaf) in _ABSENT_UNLESS_TOLD
+        or (type(leaf) is Unread and not leaf.pressing)
+        or (type(leaf) is HasStatus and leaf.topic != "pregnancy_test")
+        or (type(leaf) is HasStage and leaf.stage.present and leaf.stage.axis in _TOLD_AXES)
+        or (type(leaf) is HasMarker and leaf.condition and leaf.marker.state == "positive")
+    )
+    return _FINDINGS[PRESUMED_NO if is_presumed else UNKNOWN]
 
 
 class Logic:
@@ -110,23 +104,31 @@ class Logic:
         if type(rule) not in BRANCHES:
             return self._ask(rule, wanted, scope).level  # type: ignore[arg-type]
         if type(rule) is AnyOf:
-            return max([self.level(part, wanted, scope) for part in rule.parts])
+            return max(self._levels(rule.parts, wanted, scope))
         if type(rule) is AllOf:
-            return min([self.level(part, wanted, scope) for part in rule.parts])
-        match rule:
-            case Not():
-                return YES - self.level(rule.rule, not wanted, scope)
-            case AtLeast():
-                return sorted(self.level(part, wanted, scope) for part in rule.parts)[-rule.count]
-            case Unsure():
-                level = self.level(rule.rule, wanted, scope)
-                return max(level, PRESUMED_NO) if wanted else min(level, PRESUMED_YES)
-            case If():
-                return self._if(rule, wanted, scope)
-            case Defined():
-                return self._defined(rule, wanted, scope)
-        assert isinstance(rule, Unless)
+            return min(self._levels(rule.parts, wanted, scope))
+        if type(rule) is Not:
+            return YES - self.level(rule.rule, not wanted, scope)
+        if type(rule) is Unsure:
+            level = self.level(rule.rule, wanted, scope)
+            return max(level, PRESUMED_NO) if wanted else min(level, PRESUMED_YES)
+        if type(rule) is If:
+            return self._if(rule, wanted, scope)
+        if type(rule) is Defined:
+            return self._defined(rule, wanted, scope)
+        if type(rule) is AtLeast:
+            return sorted(self._levels(rule.parts, wanted, scope))[-rule.count]
+        assert type(rule) is Unless
         return self._unless(rule, wanted, scope)
+
+    def _levels(self, parts: Iterable[Rule], wanted: bool, scope: Scope) -> list[int]:
+        levels, ask = [], self._ask
+        for part in parts:  # The hottest loop of a match, so it spares every call that it can.
+            if type(part) in BRANCHES:
+                levels.append(self.level(part, wanted, scope))
+            else:
+                levels.append(ask(part, wanted, scope).level)  # type: ignore[arg-type]
+        return levels
 
     def _if(self, rule: If, wanted: bool, scope: Scope) -> int:
         condition = self.level(rule.condition, False, scope)
@@ -137,10 +139,7 @@ class Logic:
         return min(level, max(then, otherwise))
 
     def _defined(self, rule: Defined, wanted: bool, scope: Scope) -> int:
-        term, meaning = (
-            self.level(rule.term, wanted, scope),
-            self.level(rule.meaning, wanted, scope),
-        )
+        term, meaning = self._levels((rule.term, rule.meaning), wanted, scope)
         if wanted:
             return NO if term == NO and meaning != YES else meaning
         return min(term, meaning) if NO < meaning < YES else meaning

@@ -48,7 +48,7 @@ def find_age(patient: Patient, leaf: AgeIs, wanted: bool) -> Finding:
     if patient.age is None:
         return Finding(UNKNOWN)
     age = patient.age.in_unit(leaf.amount.unit)
-    if all(number == int(number) for number in leaf.amount.numbers):  # In completed units.
+    if not ((leaf.amount.low or 0) % 1 or (leaf.amount.high or 0) % 1):  # In completed units.
         last = (age.high or 0) - (1e-4 if age.high_open else 0)
         age = Amount(floor(age.low or 0), floor(last))
     level = level_of(age.within(leaf.amount))
@@ -56,8 +56,11 @@ def find_age(patient: Patient, leaf: AgeIs, wanted: bool) -> Finding:
         level = UNKNOWN  # Some mean by "over 55" the day after the 55th birthday.
     if level == NO and leaf.at_most and age.within(leaf.at_most) is not False:
         level = UNKNOWN
-    working = f"The patient is {patient.age} old; the criterion says {leaf.amount}"
-    return Finding(level, _quoted(patient.age_evidence), working)
+    return Finding(
+        level,
+        _quoted(patient.age_evidence),
+        lambda: f"The patient is {patient.age} old; the criterion says {leaf.amount}",
+    )
 
 
 def find_sex(patient: Patient, leaf: SexIs) -> Finding:
@@ -91,7 +94,7 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
             if status.heavy and not _is_long_over(patient, status):
                 return Finding(UNKNOWN, (status.evidence,), "The diagnosis may outlast the use")
     if found.level == YES and leaf.severity:
-        stated = {state for status in told for state in _states_beside(patient, status)}
+        stated = frozenset(state for each in told for state in _states_beside(patient, each))
         return Finding(fit_states(leaf.severity, stated, False), found.evidence)
     return found
 

@@ -1,7 +1,9 @@
 """What screening says of one criterion and of one trial."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -109,23 +111,42 @@ class Screening(Struct, frozen=True, gc=False):
 OTHER_COHORTS = "Other cohorts"
 
 
-def best_cohort(outcomes: Sequence[tuple[tuple[str, ...], Outcome]]) -> tuple[Verdict, str]:
-    """The verdict and the cohort it holds in, from each criterion's cohorts and outcome."""
-    names = list(dict.fromkeys(name for cohorts, _ in outcomes for name in cohorts))
+class Standing(NamedTuple):
+    """How many criteria have each outcome that bears on the verdict."""
+
+    failed: int
+    unknown: int
+    passed: int
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.failed:
+            return Verdict.RULED_OUT
+        return Verdict.NEEDS_INFORMATION if self.unknown else Verdict.LIKELY_ELIGIBLE
+
+
+def fittest(cohorts: Iterable[tuple[str, ...]], standing_in: Callable[[str], Standing]) -> str:
+    """Of the cohorts that the criteria name; empty if they name none."""
+    names = list(dict.fromkeys(chain.from_iterable(cohorts)))
     if len(names) == 1:  # "Part 1 only" implies that there is another part.
         names.append(OTHER_COHORTS)
 
     def obstacles(name: str) -> tuple[int, bool, int, int]:
-        held = [outcome for cohorts, outcome in outcomes if not cohorts or name in cohorts]
-        unknown = held.count(Outcome.UNKNOWN)
-        return held.count(Outcome.FAIL), unknown > 0, -held.count(Outcome.PASS), unknown
+        failed, unknown, passed = standing_in(name)
+        return failed, unknown > 0, -passed, unknown
 
-    (failed, unknown, _, _), _, name = min(
-        (obstacles(name), order, name) for order, name in enumerate(names or [""])
-    )
-    if failed:
-        return Verdict.RULED_OUT, name
-    return Verdict.NEEDS_INFORMATION if unknown else Verdict.LIKELY_ELIGIBLE, name
+    return min(names, key=obstacles, default="")
+
+
+def best_cohort(outcomes: Sequence[tuple[tuple[str, ...], Outcome]]) -> tuple[Verdict, str]:
+    """The verdict and the cohort it holds in, from each criterion's cohorts and outcome."""
+
+    def standing_in(name: str) -> Standing:
+        held = [outcome for cohorts, outcome in outcomes if not cohorts or name in cohorts]
+        return Standing(*map(held.count, (Outcome.FAIL, Outcome.UNKNOWN, Outcome.PASS)))
+
+    name = fittest((cohorts for cohorts, _ in outcomes), standing_in)
+    return standing_in(name).verdict, name
 
 
 def conclude(criteria: Iterable[CriterionResult]) -> Assessment:
@@ -134,6 +155,7 @@ def conclude(criteria: Iterable[CriterionResult]) -> Assessment:
         replace(result, outcome=result.set_aside, set_aside=None) if result.set_aside else result
         for result in criteria
     ]
+
     verdict, cohort = best_cohort([(result.cohorts, result.outcome) for result in results])
     if verdict is Verdict.RULED_OUT:
         return Assessment(verdict, tuple(results))

@@ -1,7 +1,7 @@
 """One patient against compiled trials: quickly for a verdict, or in full with the evidence."""
 
 from trialsieve.eligibility import compiler
-from trialsieve.eligibility.compiler import Compiled, Criterion, decode_compiled, decode_rule
+from trialsieve.eligibility.compiler import Criterion, decode_compiled, decode_rule
 from trialsieve.eligibility.describing import missing_fact
 from trialsieve.eligibility.examiner import Examiner
 from trialsieve.eligibility.logic import NO, NO_SCOPE, YES, Logic, Reason, Scope
@@ -11,10 +11,16 @@ from trialsieve.eligibility.results import (
     Outcome,
     Screening,
     Side,
-    best_cohort,
     conclude,
 )
-from trialsieve.eligibility.tally import Tally, outcome_of, screening_of, signs_in, tally
+from trialsieve.eligibility.tally import (
+    SILENT,
+    Tally,
+    in_best_cohort,
+    outcome_of,
+    screening_of,
+    tally,
+)
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
 
@@ -33,32 +39,32 @@ class Screener:
     def screen(self, compiled: bytes) -> Screening:
         """The same verdict as `assess` gives. Only rules that the record speaks to are decoded."""
         trial = decode_compiled(compiled)
-        spoken = self._examiner.spoken.__getitem__
-        own = [criterion for criterion in trial.criteria if not criterion.about_someone_else]
-        tallies = [
-            self._tally(trial, criterion)
-            if any(map(spoken, criterion.subjects))
-            else tally(criterion.silent, criterion.wanted, 0)
-            for criterion in own
-        ]
-        if len(trial.studied) > 1:
-            pairs = [
-                (criterion.cohorts, found) for criterion, found in zip(own, tallies, strict=True)
-            ]
-            _, best = best_cohort([(cohorts, outcome) for cohorts, (outcome, _) in pairs])
-            tallies = [found for cohorts, found in pairs if not cohorts or best in cohorts]
-        return screening_of(sum([counts for _, counts in tallies]))
+        speaks_of, whole_trial = self._examiner.speaks_of, Scope(trial.studied[""])
+        shared, by_cohort = 0, []
+        for criterion in trial.criteria:
+            if criterion.about_someone_else:
+                continue
+            for subject in criterion.subjects:
+                if speaks_of(subject):
+                    scope = trial.scope(criterion) if criterion.cohorts else whole_trial
+                    counts = self._tally(criterion, scope if criterion.scoped else NO_SCOPE)
+                    break
+            else:
+                counts = SILENT[criterion.wanted][criterion.silent]
+            if criterion.cohorts:
+                by_cohort.append((criterion.cohorts, counts))
+            else:
+                shared += counts
+        return screening_of(in_best_cohort(shared, by_cohort) if by_cohort else shared)
 
-    def _tally(self, trial: Compiled, criterion: Criterion) -> Tally:
-        scope = trial.scope(criterion) if criterion.scoped else NO_SCOPE
+    def _tally(self, criterion: Criterion, scope: Scope) -> Tally:
         key = criterion.rule, criterion.wanted, scope
-        found = self._tallies.get(key)
-        if found is None:
-            evidenced = self._examiner.evidenced
-            evidenced.clear()
+        counts = self._tallies.get(key)
+        if counts is None:
+            self._examiner.signs = 0
             level = self._logic.level(decode_rule(criterion.rule), criterion.wanted, scope)
-            found = self._tallies[key] = tally(level, criterion.wanted, signs_in(evidenced))
-        return found
+            counts = self._tallies[key] = tally(level, criterion.wanted, self._examiner.signs)
+        return counts
 
     def assess(self, trial: Trial, compiled: bytes) -> Assessment:
         rules = decode_compiled(compiled)
@@ -92,7 +98,7 @@ class Screener:
 
 
 def _working(reasons: list[Reason], outcome: Outcome) -> str:
-    steps = [reason.finding.working for reason in reasons if reason.finding.working]
+    steps = [step for reason in reasons if (step := reason.finding.explain())]
     if outcome is Outcome.UNKNOWN:
         unread = (" ".join(getattr(reason.leaf, "unread", ())) for reason in reasons)
         if words := "; ".join(dict.fromkeys(filter(None, unread))):

@@ -1,7 +1,7 @@
 """States of a disease, such as `severe` or `controlled`: what each implies and denies."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -32,7 +32,8 @@ def denied_by(states: Iterable[str]) -> set[str]:
     return {denied for state in _table().keys() & states for denied in _table()[state].denies}
 
 
-def fit_states(asked: States, stated: Iterable[str], ongoing: bool) -> int:
+@lru_cache(maxsize=2**12)
+def fit_states(asked: States, stated: frozenset[str], ongoing: bool) -> int:
     holds = implied_by(stated)
     denied = denied_by(stated) - holds
     if ongoing and "active" not in denied:

@@ -1,39 +1,37 @@
 """The counts of a `Screening`, packed in one integer so that adding them up is one addition."""
 
-from collections.abc import Iterable
 from functools import cache
 from struct import Struct
 
+from msgspec.structs import replace
+
 from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Finding
-from trialsieve.eligibility.results import Outcome, Screening, Verdict
+from trialsieve.eligibility.results import Outcome, Screening, Standing, Verdict, fittest
 from trialsieve.eligibility.tree import AgeIs, HasCondition, Leaf, SexIs
 
 _FIELDS = Screening.__struct_fields__[1:]
 _PACKED = Struct(f"<{len(_FIELDS)}I")
-_FLAGS = [at for at, name in enumerate(_FIELDS) if name.startswith(("disease", "age_or_sex"))]
 _OUTCOMES = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.UNKNOWN, Outcome.PRESUMED, Outcome.PASS)
 
 # What the evidence behind a criterion points to.
 _FOR, _DISEASE, _AGAINST, _NOT_THE_DISEASE, _PERSONAL = 1, 2, 4, 8, 16
 
-Tally = tuple[Outcome, int]
+Tally = int
 
 
 def outcome_of(level: int, wanted: bool) -> Outcome:
     return _OUTCOMES[level if wanted else YES - level]
 
 
-def signs_in(evidenced: Iterable[tuple[Leaf, bool, Finding]]) -> int:
-    signs = 0
-    for leaf, helps, finding in evidenced:
-        met, kind = finding.level if helps else YES - finding.level, type(leaf)
-        if kind is AgeIs or kind is SexIs:
-            signs |= _PERSONAL * (met == NO and (helps or kind is AgeIs))
-        elif met < UNKNOWN or (met == UNKNOWN and not helps):
-            signs |= _AGAINST | _NOT_THE_DISEASE * (helps and met == NO and kind is HasCondition)
-        elif helps:
-            signs |= _FOR | _DISEASE * (kind is HasCondition and not finding.only_wider)
-    return signs
+def signs_of(leaf: Leaf, helps: bool, finding: Finding) -> int:
+    if not finding.evidence:
+        return 0
+    met, kind = finding.level if helps else YES - finding.level, type(leaf)
+    if kind is AgeIs or kind is SexIs:
+        return _PERSONAL * (met == NO and (helps or kind is AgeIs))
+    if met < UNKNOWN or (met == UNKNOWN and not helps):
+        return _AGAINST | _NOT_THE_DISEASE * (helps and met == NO and kind is HasCondition)
+    return _FOR | _DISEASE * (kind is HasCondition and not finding.only_wider) if helps else 0
 
 
 @cache
@@ -59,17 +57,38 @@ def tally(level: int, wanted: bool, signs: int) -> Tally:
             "exclusions_unknown": unknown,
             "exclusions_suspected": unknown and signs & _AGAINST,
         }
-    return outcome, int.from_bytes(_PACKED.pack(*(bool(counts.get(f)) for f in _FIELDS)), "little")
+    return int.from_bytes(_PACKED.pack(*(bool(counts.get(f)) for f in _FIELDS)), "little")
 
 
-def screening_of(total: int) -> Screening:
-    """`total` is the sum over the criteria that hold in one cohort."""
-    counts = list(_PACKED.unpack(total.to_bytes(_PACKED.size, "little")))
-    for at in _FLAGS:
-        counts[at] = counts[at] > 0
-    found = Screening(Verdict.LIKELY_ELIGIBLE, *counts)
-    if found.inclusions_failed or found.exclusions_hit:
-        return Screening(Verdict.RULED_OUT, *counts)
-    if found.inclusions_unknown or found.exclusions_unknown:
-        return Screening(Verdict.NEEDS_INFORMATION, *counts)
-    return found
+SILENT = [[tally(level, wanted, 0) for level in range(YES + 1)] for wanted in (False, True)]
+"""By `wanted` and level, the tally of a criterion that has no evidence."""
+
+
+def in_best_cohort(shared: Tally, others: list[tuple[tuple[str, ...], Tally]]) -> Tally:
+    """`shared` is the sum over the criteria that hold for everyone."""
+
+    def total(name: str) -> Tally:
+        return shared + sum(counts for cohorts, counts in others if name in cohorts)
+
+    named = (cohorts for cohorts, _ in others)
+    return total(fittest(named, lambda name: _standing(screening_of(total(name)))))
+
+
+def screening_of(total: Tally) -> Screening:
+    counts = _PACKED.unpack(total.to_bytes(_PACKED.size, "little"))
+    found = Screening(Verdict.NEEDS_INFORMATION, *counts)
+    return replace(
+        found,
+        verdict=_standing(found).verdict,
+        disease_met=found.disease_met > 0,
+        disease_failed=found.disease_failed > 0,
+        age_or_sex_failed=found.age_or_sex_failed > 0,
+    )
+
+
+def _standing(found: Screening) -> Standing:
+    return Standing(
+        found.inclusions_failed + found.exclusions_hit,
+        found.inclusions_unknown + found.exclusions_unknown,
+        found.inclusions_met + found.exclusions_passed,
+    )

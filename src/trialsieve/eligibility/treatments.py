@@ -9,7 +9,7 @@ from trialsieve.clinical.quantities import compare_doses
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.conditions import counts_as, dated, fit_count
+from trialsieve.eligibility.conditions import counts_as, dated, fit_count, most_telling
 from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
 from trialsieve.eligibility.logic import (
     NO,
@@ -39,40 +39,29 @@ _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope) -> Finding:
     # Only with cancer is it plain which treatments are for the disease.
     given = chart.treatments.under(leaf.concept) if leaf.concept else chart.cancer_therapies
-    judged = [
-        (_fit(chart, fact, leaf, wanted), fact)
-        for fact in given
-        if lineage(fact.concept).isdisjoint(scope.excepted)
-        and (fact.use is Use.PLANNED) == (leaf.tense == "planned")
-    ]
-    if judged:
-        # Of two mentions of one drug, the one that says more counts.
-        settled = {
-            fact.concept for level, fact in judged if level == NO and (fact.ended or fact.dose)
-        }
-        telling = [
-            pair for pair in judged if pair[0] in (NO, YES) or pair[1].concept not in settled
-        ]
-        level, fact = max(telling, key=lambda pair: pair[0])
-        working = _working(fact, leaf)
+    given = [fact for fact in given if (fact.use is Use.PLANNED) == (leaf.tense == "planned")]
+    if scope.excepted:
+        given = [fact for fact in given if lineage(fact.concept).isdisjoint(scope.excepted)]
+    if given:
+        level, fact = most_telling(
+            given,
+            lambda fact: _fit(chart, fact, leaf, wanted),
+            lambda fact: fact.ended or fact.dose,
+        )
         if level == YES and not wanted and _may_wash_out(fact, leaf):
-            return Finding(PRESUMED_YES, (fact.evidence,), f"{working}; a washout may be possible")
-        return Finding(level, (fact.evidence,), working)
+            working = f"{_working(fact, leaf)}; a washout may be possible"
+            return Finding(PRESUMED_YES, (fact.evidence,), working)
+        return Finding(level, (fact.evidence,), lambda: _working(fact, leaf))
     if leaf.tense == "planned":
         return when_silent(leaf, wanted)
     if denial := _denial(chart, leaf):
         # A treatment that is required with no tense may be the one that the study will give.
         may_come = wanted and not (leaf.tense or leaf.window or _asks_response(leaf))
         return Finding(UNKNOWN if may_come else NO, (denial.evidence,))
-    for fact in chart.treatments.over(leaf.concept):
-        named = any(other.concept != fact.concept for other in chart.treatments.under(fact.concept))
-        is_vague = fact.kind is Kind.DRUG and not (
-            named or fact.regimen or fact.concept == leaf.concept
-        )
-        if is_vague and fact.use is not Use.PLANNED and _fit(chart, fact, leaf, wanted) > NO:
-            return Finding(
-                UNKNOWN, (fact.evidence,), f"The record gives {fact.name}, but not which"
-            )
+    for vague in chart.vague_drugs.over(leaf.concept):
+        if vague.concept != leaf.concept and _fit(chart, vague, leaf, wanted) > NO:
+            working = f"The record gives {vague.name}, but not which"
+            return Finding(UNKNOWN, (vague.evidence,), working)
     return when_silent(leaf, wanted)
 
 
@@ -89,10 +78,17 @@ def _may_wash_out(fact: Treatment, leaf: HasTreatment) -> bool:
 
 def speaks_of(chart: Chart, concept: str) -> bool:
     if not concept:
-        return bool(chart.cancers) or chart.has_blanket("treatment")
-    if chart.treatments.touches(concept) or chart.withheld.over(concept):
-        return True
-    return any(chart.blanket(scope, concept) for scope in _TREATMENT_BLANKETS)
+        return bool(chart.cancers) or chart.has_blanket(facts.Scope.TREATMENT)
+    kinds = lineage(concept)
+    return (
+        concept in chart.treatments.kinds
+        or not kinds.isdisjoint(chart.vague_drugs.named)
+        or not kinds.isdisjoint(chart.withheld.named)
+        or (
+            chart.has_blanket(*_TREATMENT_BLANKETS)
+            and any(chart.blanket(scope, concept) for scope in _TREATMENT_BLANKETS)
+        )
+    )
 
 
 def _denial(chart: Chart, leaf: HasTreatment) -> Treatment | Blanket | None:

@@ -54,7 +54,7 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
     patient = chart.patient
     if leaf.amount == NORMAL and leaf.measure in HARMLESS_WHEN_LOW:
         leaf = Measured(leaf.measure, Amount(None, 1, "xULN"))
-    sex, age = patient.sex, patient.age_years
+    sex, age = patient.sex, chart.age_years
     if value := chart.latest.get(leaf.measure):
         result = compare(
             leaf.measure, value.amount, leaf.amount, normal=value.normal, sex=sex, age_years=age
@@ -106,7 +106,7 @@ def find_adequate(chart: Chart, leaf: Adequate) -> Finding:
     abnormal = [finding for finding in known if finding.level != YES]
     if abnormal or len(known) * 2 < len(findings):
         evidence = tuple(quote for finding in abnormal for quote in finding.evidence)
-        return Finding(UNKNOWN, evidence, "; ".join(finding.working for finding in abnormal))
+        return Finding(UNKNOWN, evidence, "; ".join(finding.explain() for finding in abnormal))
     evidence = tuple(quote for finding in known for quote in finding.evidence)
     level = YES if len(known) == len(findings) else PRESUMED_YES
     return Finding(level, evidence, "The values given are normal")
@@ -149,7 +149,11 @@ def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:
 
 
 def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Finding:
-    staged = [fact for fact in chart.stages if _describes(fact, leaf, scope)]
+    asked = (leaf.disease,) if leaf.disease else scope.studied
+    staged = chart.stages
+    if asked and leaf.stage.axis != "site":
+        others = {disease for disease in chart.staged_diseases if not _may_be(disease, asked)}
+        staged = [fact for fact in staged if fact.disease not in others]
     result = staging.satisfies([fact.stage for fact in staged], leaf.stage)
     if result.used < 0:
         return when_silent(leaf, wanted)
@@ -173,13 +177,13 @@ def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Find
     return Finding(level, (fact.evidence,), result.working)
 
 
-def _describes(fact: Staging, leaf: HasStage, scope: Scope) -> bool:
-    diseases = (leaf.disease,) if leaf.disease else scope.studied
-    if not fact.disease or not diseases or leaf.stage.axis == "site":
-        return True
-    if any(are_kin(fact.disease, disease) for disease in diseases):
-        return True
-    return is_kind_of(fact.disease, "cancer") and any(is_kind_of(d, "cancer") for d in diseases)
+def depends_on_studied(chart: Chart, leaf: HasStage) -> bool:
+    return not leaf.disease and leaf.stage.axis != "site" and bool(chart.staged_diseases)
+
+
+def _may_be(disease: str, asked: tuple[str, ...]) -> bool:
+    is_cancer = is_kind_of(disease, "cancer")
+    return any(are_kin(disease, one) or (is_cancer and is_kind_of(one, "cancer")) for one in asked)
 
 
 def _is_only_in_nodes(leaf: HasStage, staged: list[Staging]) -> bool:

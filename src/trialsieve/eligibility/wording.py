@@ -25,7 +25,7 @@ _SLACK = 2
 def _stemmer() -> Any:
     import Stemmer
 
-    return Stemmer.Stemmer("english")
+    return Stemmer.Stemmer("english", maxCacheSize=0)
 
 
 @lru_cache(maxsize=2**16)
@@ -38,7 +38,7 @@ def key_stems(words: Sequence[str]) -> list[str]:
     return [stem(word) for word in sorted(" ".join(words).split(), key=len)[-2:]]
 
 
-@lru_cache(maxsize=2**10)
+@lru_cache(maxsize=2**13)
 def _stems_in(quote: str) -> frozenset[str]:
     return frozenset(map(stem, Tokens(quote).words))
 
@@ -47,7 +47,7 @@ def quote_has(evidence: Evidence, words: Sequence[str]) -> bool:
     return _stems_in(evidence.quote).issuperset(stem(part) for w in words for part in w.split())
 
 
-@lru_cache(maxsize=2**10)
+@lru_cache(maxsize=2**13)
 def states_in(quote: str) -> frozenset[str]:
     """The lexicon's states, such as `treated`, that a clause of the record mentions."""
     words, found, at = Tokens(quote).words, set(), 0
@@ -105,17 +105,19 @@ class Wording:
         self._sentences = sentences(self._tokens)
         self._firsts = [first for first, _ in self._sentences]
         self._stems = list(map(stem, self._tokens.words))
-        self.places: dict[str, list[int]] = defaultdict(list)
+        self._places: dict[str, list[int]] = defaultdict(list)
         for at, context in enumerate(self._contexts):
             if context.affirmed or (context.negated and not context.other_person):
-                self.places[self._stems[at]].append(at)
+                self._places[self._stems[at]].append(at)
+        self.stems = frozenset(self._places)
+        """Of the words that the record affirms or denies of the patient."""
 
     def find(self, words: Sequence[str]) -> tuple[bool | None, Evidence] | None:
         """Whether the record affirms or denies these words together; None if it has only some."""
         words = " ".join(words).split()
         key, sought = key_stems(words)[-1], set(map(stem, words))
         partly = None
-        for at in reversed(self.places.get(key, [])[-50:]):
+        for at in reversed(self._places.get(key, [])[-50:]):
             first, last = self._sentences[bisect_right(self._firsts, at) - 1]
             reach = len(words) - 1 + _SLACK
             near = range(max(first, at - reach), min(last, at + reach + 1))
