@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from benchmarks.data import DATA
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.quantities import find_quantities
+from trialsieve.clinical.quantities import Quantity, find_quantities
 from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.stage_finder import find_stages
 from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.units import convert, read_unit
 from trialsieve.clinical.windows import find_windows
 
 NUMBER = re.compile(r"(?<![\w.,^/])\d+(?:,\d{3})*(?:\.\d+)?(?![\d,.]\d)")
@@ -40,9 +41,13 @@ class Entity(NamedTuple):
     text: str
 
 
-def documents(half: int) -> Iterator[tuple[str, dict[str, Entity], list[tuple[str, str]]]]:
+def corpus_files() -> dict[str, str]:
     with tarfile.open(DATA / "criteria" / "chia_with_scope.tar.gz") as archive:
-        files = {m.name: archive.extractfile(m).read().decode() for m in archive if m.isfile()}
+        return {m.name: archive.extractfile(m).read().decode() for m in archive if m.isfile()}
+
+
+def documents(half: int) -> Iterator[tuple[str, dict[str, Entity], list[tuple[str, str]]]]:
+    files = corpus_files()
     for name, text in sorted(files.items()):
         trial = re.search(r"/NCT(\d+)_\w+\.txt$", name)
         if trial is None or int(trial[1]) % 2 != half:
@@ -72,15 +77,19 @@ def marked_comparator(text: str) -> str | None:
     return None
 
 
-def comparators_of(amount: Amount) -> set[str]:
-    """Chia marks the two bounds of `< 3.5 or > 5.5` apart, so a range gives both of its own."""
-    lower = ">" if amount.low_open else ">="
-    upper = "<" if amount.high_open else "<="
+def bounds(amount: Amount) -> set[tuple[float, str]]:
+    """Each number with its comparator. Chia marks the two bounds of `< 3.5 or > 5.5` apart."""
+    low, high = ">" if amount.low_open else ">=", "<" if amount.high_open else "<="
     if amount.outside:
-        return {"<=" if amount.low_open else "<", ">=" if amount.high_open else ">"}
-    if amount.value is not None:
-        return set()
-    return {sign for sign, end in ((lower, amount.low), (upper, amount.high)) if end is not None}
+        low, high = "<=" if amount.low_open else "<", ">=" if amount.high_open else ">"
+    return {pair for pair in ((amount.low, low), (amount.high, high)) if pair[0] is not None}
+
+
+def numbers_of(quantity: Quantity, tokens: Tokens) -> set[float]:
+    """In each unit that is written, as `6 months to 17 years` is read in months alone."""
+    units = {read_unit(tokens, at)[0] for at in range(quantity.first, quantity.last)}
+    amounts = [quantity.amount, *(convert(quantity.amount, unit) for unit in units)]
+    return {round(abs(number), 6) for amount in amounts if amount for number in amount.numbers}
 
 
 def checks(text: str, entities: dict[str, Entity], links: list[tuple[str, str]]):
@@ -93,10 +102,11 @@ def checks(text: str, entities: dict[str, Entity], links: list[tuple[str, str]])
         numbers = [float(n.replace(",", "")) for n in NUMBER.findall(POWER.sub("", value.text))]
         found = overlapping(quantities, value)
         if numbers and not overlapping(stages, value):
-            read = {abs(n) for q in found for a in (q.amount, *q.ends) for n in a.numbers}
+            read = {number for each in found for number in numbers_of(each, tokens)}
             yield "Values: every number read", set(numbers) <= read, value
         if len(numbers) == 1 and found and (comparator := marked_comparator(value.text)):
-            is_right = comparator in comparators_of(found[0].amount)
+            amount = found[0].amount
+            is_right = amount.value is None and any(comparator in bound for bound in bounds(amount))
             yield "Values: comparator right", is_right, value
     for name, value in ((entities.get(one), entities.get(other)) for one, other in links):
         if name and value and name.kind == "Measurement" and NUMBER.search(value.text):

@@ -6,11 +6,10 @@ out. A value counts as found if some leaf of its criterion's rule has its number
 """
 
 import re
-import tarfile
 from collections import Counter
 from collections.abc import Iterator
 
-from benchmarks.data import DATA
+from benchmarks.chia import bounds, corpus_files
 from trialsieve.clinical.amounts import Amount
 from trialsieve.eligibility.items import item_rule
 from trialsieve.eligibility.outline import Item
@@ -36,8 +35,7 @@ def reference(words: str) -> Amount | None:
 
 def marked_values() -> Iterator[tuple[str, bool, str]]:
     """The line, whether it is an inclusion, and the words of each value of a measure or an age."""
-    with tarfile.open(DATA / "criteria" / "chia_with_scope.tar.gz") as archive:
-        files = {m.name: archive.extractfile(m).read().decode() for m in archive if m.isfile()}
+    files = corpus_files()
     for name in sorted(name for name in files if name.endswith(".ann")):
         text = files[name.removesuffix("ann") + "txt"]
         things = {
@@ -50,14 +48,6 @@ def marked_values() -> Iterator[tuple[str, bool, str]]:
                 lines = re.finditer(rf"^.*{re.escape(words)}.*$", text, re.M)
                 if line := min(lines, key=lambda m: abs(m.start() - int(start)), default=None):
                     yield line[0].strip(), "_inc" in name, words.lower()
-
-
-def bounds(amount: Amount) -> set[tuple[float, str]]:
-    """The bounds of `outside` a range are those of the two sides that it takes in."""
-    low, high = (">", ">=")[not amount.low_open], ("<", "<=")[not amount.high_open]
-    if amount.outside:
-        low, high = ("<=", "<")[not amount.low_open], (">=", ">")[not amount.high_open]
-    return {pair for pair in ((amount.low, low), (amount.high, high)) if pair[0] is not None}
 
 
 def main() -> None:

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from trialsieve.clinical.context import read_contexts, sentences, token_contexts
+from trialsieve.clinical.context import read_contexts, token_contexts
 from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.tokens import Tokens
 
 FLAGS = ("negated", "uncertain", "planned", "hypothetical", "other_person", "ended", "past")

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.dates import find_times
+from trialsieve.clinical.doses import compare_doses, find_doses
 from trialsieve.clinical.marker_finder import find_markers
 from trialsieve.clinical.numerals import parse_number
-from trialsieve.clinical.quantities import compare_doses, find_doses, find_quantities
+from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.stage_finder import find_stages
 from trialsieve.clinical.tokens import Tokens

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 Truth = bool | None
 """None: the facts do not settle it."""
 
+ADULT_YEARS = 18
 TIME_UNITS = frozenset({"minute", "hour", "day", "week", "month", "year"})
 LIMIT_UNITS = frozenset({"xULN", "xLLN", "normal"})
 """Relative to a normal range. In `normal`, 0 is its lower limit and 1 its upper."""
@@ -25,7 +26,7 @@ def opposite(truth: Truth) -> Truth:
     return None if truth is None else not truth
 
 
-class Span(Struct, frozen=True, kw_only=True):
+class Span(Struct, frozen=True, kw_only=True, gc=False):
     """Where something was found: in tokens (half-open) and in characters."""
 
     first: int
@@ -41,7 +42,7 @@ class Comparison(Struct, frozen=True):
     """Which of the patient's facts decided it, where several were given."""
 
 
-class Amount(Struct, frozen=True, omit_defaults=True):
+class Amount(Struct, frozen=True, omit_defaults=True, gc=False):
     """A range of values. An end that is None is unbounded, and a single value has equal ends."""
 
     low: float | None = None
@@ -71,7 +72,9 @@ class Amount(Struct, frozen=True, omit_defaults=True):
 
     @property
     def numbers(self) -> list[float]:
-        return [end for end in (self.low, self.high) if end is not None]
+        if self.low is None:
+            return [] if self.high is None else [self.high]
+        return [self.low] if self.high is None else [self.low, self.high]
 
     @property
     def is_one_sided(self) -> bool:

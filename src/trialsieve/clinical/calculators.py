@@ -1,14 +1,14 @@
 """Values that a record does not state but that follow from others."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import sqrt
 
 from msgspec import Struct
 
-from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.amounts import ADULT_YEARS, Amount
 from trialsieve.clinical.measures import all_measures
 
-_ADULT = 18
 # A clearance and an eGFR estimate nearly the same thing, but only to within about this much.
 _KIDNEY_SPREAD = 0.2
 
@@ -55,16 +55,17 @@ class _Inputs(Struct):
 
     def for_adult(self, formula: Callable[[float, bool], float], unit: str) -> Amount | None:
         """Where the sex is not known, the range that covers both."""
-        if self.age is None or self.age < _ADULT:
+        if self.age is None or self.age < ADULT_YEARS:
             return None
         sexes = [self.sex == "female"] if self.sex in ("female", "male") else [True, False]
         values = [round(formula(self.age, female), 1) for female in sexes]
         return Amount(min(values), max(values), unit)
 
 
-def _from_size(
-    formula: Callable[[float, float], float], unit: str, digits: int
-) -> Callable[[_Inputs], Derived | None]:
+_Way = Callable[[_Inputs], Derived | None]
+
+
+def _from_size(formula: Callable[[float, float], float], unit: str, digits: int) -> _Way:
     def derive_one(inputs: _Inputs) -> Derived | None:
         weight, height = inputs.value("weight"), inputs.value("height")
         if weight is None or height is None:
@@ -77,15 +78,10 @@ def _from_size(
 
 def _clearance(inputs: _Inputs) -> Derived | None:
     creatinine, weight = inputs.value("creatinine"), inputs.value("weight")
-    if creatinine and weight:
-        amount = inputs.for_adult(
-            lambda *who: cockcroft_gault(creatinine, weight, *who), "mL/minute"
-        )
-        if amount:
-            working = (
-                f"by Cockcroft-Gault from creatinine {creatinine:.3g} mg/dL and {weight:.4g} kg"
-            )
-            return Derived(amount, working, ("creatinine", "weight"))
+    formula = partial(cockcroft_gault, creatinine, weight) if creatinine and weight else None
+    if formula and (amount := inputs.for_adult(formula, "mL/minute")):
+        working = f"by Cockcroft-Gault from creatinine {creatinine:.3g} mg/dL and {weight:.4g} kg"
+        return Derived(amount, working, ("creatinine", "weight"))
     if stated := inputs.amount("egfr"):
         return _roughly(stated, "mL/minute", f"estimated from eGFR {stated}", ("egfr",))
     if calculated := _ckd_epi(inputs):
@@ -98,7 +94,7 @@ def _ckd_epi(inputs: _Inputs) -> Derived | None:
     creatinine = inputs.value("creatinine")
     if creatinine is None:
         return None
-    amount = inputs.for_adult(lambda *who: ckd_epi(creatinine, *who), "mL/minute/1.73m2")
+    amount = inputs.for_adult(partial(ckd_epi, creatinine), "mL/minute/1.73m2")
     working = f"by CKD-EPI 2021 from creatinine {creatinine:.3g} mg/dL"
     return Derived(amount, working, ("creatinine",)) if amount else None
 
@@ -117,9 +113,7 @@ def _roughly(amount: Amount, unit: str, working: str, inputs: tuple[str, ...]) -
     return Derived(Amount(low, high, unit), working, inputs)
 
 
-def _by_steps(
-    source: str, steps: dict[float, tuple[float, float]]
-) -> Callable[[_Inputs], Derived | None]:
+def _by_steps(source: str, steps: Mapping[int, tuple[float, float]]) -> _Way:
     """`steps` gives, for each value from which a step starts, the range that it corresponds to."""
 
     def derive_one(inputs: _Inputs) -> Derived | None:
@@ -140,7 +134,7 @@ def _by_steps(
     return derive_one
 
 
-def _scaled(source: str, factor: float, unit: str = "") -> Callable[[_Inputs], Derived | None]:
+def _scaled(source: str, factor: float, unit: str = "") -> _Way:
     def derive_one(inputs: _Inputs) -> Derived | None:
         stated = inputs.amount(source)
         if stated is None:
@@ -151,9 +145,7 @@ def _scaled(source: str, factor: float, unit: str = "") -> Callable[[_Inputs], D
     return derive_one
 
 
-def _combined(
-    one: str, other: str, formula: Callable[[float, float], float], unit: str
-) -> Callable[[_Inputs], Derived | None]:
+def _combined(one: str, other: str, formula: Callable[[float, float], float], unit: str) -> _Way:
     def derive_one(inputs: _Inputs) -> Derived | None:
         first, second = inputs.value(one), inputs.value(other)
         if first is None or second is None:
@@ -166,15 +158,9 @@ def _combined(
 
 
 # The correspondence that the ECOG-ACRIN group publishes.
-_ECOG_OF_KARNOFSKY: dict[float, tuple[float, float]] = {
-    10: (4, 4),
-    30: (3, 3),
-    50: (2, 2),
-    70: (1, 1),
-    90: (0, 0),
-}
+_ECOG_OF_KARNOFSKY = {10: (4, 4), 30: (3, 3), 50: (2, 2), 70: (1, 1), 90: (0, 0)}
 _karnofsky = _by_steps("ecog", {0: (90, 100), 1: (70, 80), 2: (50, 60), 3: (30, 40), 4: (10, 20)})
-_WAYS: dict[str, tuple[Callable[[_Inputs], Derived | None], ...]] = {
+_WAYS: dict[str, tuple[_Way, ...]] = {
     "bmi": (_from_size(bmi, "kg/m2", 1),),
     "bsa": (_from_size(body_surface_area, "m2", 2),),
     "creatinine_clearance": (_clearance,),

@@ -5,6 +5,7 @@ from functools import cache
 from msgspec import Struct
 
 from trialsieve.clinical.amounts import (
+    ADULT_YEARS,
     LIMIT_UNITS,
     Amount,
     Comparison,
@@ -17,7 +18,6 @@ from trialsieve.clinical.units import convert
 from trialsieve.clinical.wording import DATA
 from trialsieve.common.knowledge import load_table
 
-_ADULT = 18
 # Laboratories differ, so a default limit must give the same answer if it is this much wider.
 _DEFAULT_SLACK = 0.1
 
@@ -101,7 +101,7 @@ def _default_ranges(
 ) -> list[Amount]:
     if found is None or found.normal is None:
         return []
-    if age_years is not None and age_years < (_ADULT if found.adults_only else 1 / 12):
+    if age_years is not None and age_years < (ADULT_YEARS if found.adults_only else 1 / 12):
         return []
     female = found.normal_female or found.normal
     return {"male": [found.normal], "female": [female]}.get(sex or "", [found.normal, female])
@@ -177,7 +177,7 @@ def implied_finding(
     if value is None or (normal and normal.unit == have.unit and have.within(normal)):
         return None
     for row in _findings().get(key, ()):
-        if row.adults_only and age_years is not None and age_years < _ADULT:
+        if row.adults_only and age_years is not None and age_years < ADULT_YEARS:
             continue
         female = row.when_female or row.when
         bounds = {"male": [row.when], "female": [female]}.get(sex or "", [row.when, female])

@@ -11,8 +11,6 @@ from trialsieve.clinical.scopes import Scope, Sentence
 from trialsieve.clinical.sentences import BULLETS, sentences
 from trialsieve.clinical.tokens import Tokens
 
-__all__ = ["Context", "read_contexts", "sentences", "token_contexts"]
-
 _IMPLIED = {"ended": "past", "planned": "hypothetical"}
 _QUERY = Rule(("?",), "forward", ("uncertain",))
 _MOST_CUES = 4  # kept in `Context.cue`

@@ -19,37 +19,9 @@ TimeKind = Literal["at", "since", "until", "between", "for"]
 _PLURALS = {"hours": "hour", "days": "day", "weeks": "week", "months": "month", "years": "year"}
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _THIRDS = {"early": (0, 0.45), "mid": (0.28, 0.72), "late": (0.55, 1)}
-_AHEAD = frozenset(
-    {
-        "planned",
-        "scheduled",
-        "booked",
-        "due",
-        "will",
-        "upcoming",
-        "next",
-        "set",
-        "listed",
-        "requested",
-        "plan",
-    }
-)
-_BEFORE_SHORT_DATE = frozenset(
-    {
-        "on",
-        "since",
-        "from",
-        "until",
-        "to",
-        "of",
-        "for",
-        "dated",
-        "starting",
-        "labs",
-        "admitted",
-        "dose",
-    }
-)
+_SCORE_MAXIMA = frozenset({2, 3, 4, 5, 6, 10, 12, 15, 20, 30})
+_AFTER_A_FRACTION = frozenset({"mg", "of", "nodes"})
+_SAME_DAY = {"minute": 1440, "hour": 12}
 _LONGEST_LIFE = 120
 
 
@@ -60,10 +32,9 @@ class Time(Span, frozen=True):
     duration: Amount | None = None
 
 
-@across_lines
 def find_times(tokens: Tokens, anchor: date, born: Interval | None = None) -> list[Time]:
     """`anchor` is the day of writing. `born` places `as a child` and `since age 12`."""
-    return _Reader(tokens, anchor, born).times()
+    return across_lines(lambda whole: _Reader(whole, anchor, born).times())(tokens)
 
 
 @cache
@@ -91,11 +62,8 @@ class _Reader:
     def _orders(self) -> set[bool]:
         """Whether the day comes first: both, unless the record's own dates show one order."""
         dates = [found for found in self.written.values() if found.either_order]
-        dates += [
-            short
-            for i in self.starts
-            if (short := self._short_date(i)) and short.day != short.month
-        ]
+        shorts = filter(None, map(self._short_date, self.starts))
+        dates += [short for short in shorts if short.day != short.month]
         shown = {found.month > 12 for found in dates if max(found.month, found.day) > 12}
         return shown or {True, False}
 
@@ -122,11 +90,8 @@ class _Reader:
             return None
         when, last = point
         link = word_at(words, last)
-        if (
-            link in RANGE_WORDS
-            or link in ("until", "till")
-            or (link, words[first]) == ("and", "between")
-        ):
+        is_between = link == "and" and words[first] == "between"
+        if link in RANGE_WORDS or link in ("until", "till") or is_between:
             if word_at(words, last + 1) in ("present", "now", "date", "current"):
                 return self._time("since", when, None, first, last + 2)
             if other := self._point(last + 1):
@@ -182,28 +147,12 @@ class _Reader:
             return None
         if not 0 < min(int(one), int(other)) <= 12 or max(int(one), int(other)) > 31:
             return None
-        if (
-            at + 3 in self.value_ends
-            or after in meanings("counted")
-            or after in ("mg", "of", "nodes")
-        ):
+        if at + 3 in self.value_ends or after in meanings("counted") or after in _AFTER_A_FRACTION:
             return None
         before = word_at(words, at - 1)
-        looks_like_score = int(one) <= int(other) and int(other) in (
-            2,
-            3,
-            4,
-            5,
-            6,
-            10,
-            12,
-            15,
-            20,
-            30,
-        )
-        led = before in _BEFORE_SHORT_DATE and not (
-            looks_like_score and before in ("of", "to", "from", "for")
-        )
+        looks_like_score = int(one) <= int(other) and int(other) in _SCORE_MAXIMA
+        leads_to_score = looks_like_score and before in ("of", "to", "from", "for")
+        led = before in meanings("before short date") and not leads_to_score
         if led or after == ":" or one[0] == "0" or (not looks_like_score and before.isalpha()):
             return WrittenDate(at + 3, 0, int(one), int(other), True)
         return None
@@ -232,15 +181,10 @@ class _Reader:
         year = written.year or self._year_referred_to(at)
         if 0 < year < 100:
             year += 2000 if 2000 + year <= self.anchor.year + 5 else 1900
-        options = [
-            when
-            for month, day in pairs
-            if (
-                when := Interval.of(year, month, day)
-                if year
-                else self._nearest(month, day, at, before)
-            )
-        ]
+        days = (
+            Interval.of(year, *pair) if year else self._nearest(*pair, at, before) for pair in pairs
+        )
+        options = list(filter(None, days))
         if not self._looks_ahead(at):
             options = [when for when in options if when.earliest <= self.anchor] or options
         if not options:
@@ -256,7 +200,7 @@ class _Reader:
 
     def _is_led(self, at: int) -> bool:
         before, after = word_at(self.words, at - 1), word_at(self.words, at + 1)
-        leads = before in _BEFORE_SHORT_DATE or before in RANGE_WORDS or before in _STEPS
+        leads = before in meanings("before short date") or before in RANGE_WORDS or before in _STEPS
         return (
             leads
             or before in ("in", "by", "that", "between", "and", "(", "during", "till")
@@ -265,7 +209,7 @@ class _Reader:
 
     def _looks_ahead(self, at: int) -> bool:
         for word in reversed(self.words[max(at - 10, 0) : at]):
-            if word in _AHEAD:
+            if word in meanings("ahead"):
                 return True
             if word in (".", ";", "\n"):
                 break
@@ -282,11 +226,8 @@ class _Reader:
 
     def _not_ahead(self, when: Interval) -> Interval:
         """What happened `in 2027`, told in January 2027, did not happen in June."""
-        return (
-            Interval(when.earliest, self.anchor)
-            if when.earliest <= self.anchor < when.latest
-            else when
-        )
+        is_running = when.earliest <= self.anchor < when.latest
+        return Interval(when.earliest, self.anchor) if is_running else when
 
     def _ago(self, least: float, most: float, unit: str) -> Interval:
         return Interval(shift(self.anchor, -most, unit), shift(self.anchor, -least, unit))
@@ -311,17 +252,11 @@ class _Reader:
         year = year_of(word_at(words, index))
         if not year and not led and word_at(words, at - 1) not in ("in", "since", "that", "the"):
             return None
-        if (
-            words[at] == "fall"
-            and not led
-            and not (year and word_at(words, at - 1) in ("in", "the", "since"))
-        ):
+        is_dated = year and word_at(words, at - 1) in ("in", "the", "since")
+        if words[at] == "fall" and not (led or is_dated):
             return None
-        limit = before or self.anchor
-        stated, year = (
-            year,
-            year or self._year_referred_to(at) or limit.year - (limit.month < first),
-        )
+        limit, stated = before or self.anchor, year
+        year = year or self._year_referred_to(at) or limit.year - (limit.month < first)
         opening = shift(date(year, 1, 1), first - 1, "month")
         # `Winter 2025` may be either end of that year.
         closing = shift(date(year, 1, 1), last + 12 * (bool(stated) and not first), "month")
@@ -347,11 +282,8 @@ class _Reader:
 
     def _lengths(self) -> list[Time]:
         """Times told by their length: `3 weeks ago`, `for a few months`, `a 3-day history`."""
-        lengths = [
-            (q.amount, q.first, q.last)
-            for q in find_quantities(self.tokens)
-            if q.amount.unit in TIME_UNITS
-        ]
+        quantities = find_quantities(self.tokens)
+        lengths = [(q.amount, q.first, q.last) for q in quantities if q.amount.unit in TIME_UNITS]
         counted = {last - 1 for _, _, last in lengths}
         for at, word in enumerate(self.words):
             unit = _PLURALS.get(word, word)
@@ -363,9 +295,7 @@ class _Reader:
                 vague = phrases("vague count", True).at(self.words, at)
                 count = _ends(vague[0]) if vague else (2, 40) if word in _PLURALS else (1, 1)
                 if vague or word in _PLURALS or word_at(self.words, at - 1) in ("past", "last"):
-                    lengths.append(
-                        (Amount(count[0], count[1], unit), vague[1] if vague else at, at + 1)
-                    )
+                    lengths.append((Amount(*count, unit), vague[1] if vague else at, at + 1))
         return [time for length in lengths if (time := self._from_length(*length))]
 
     def _from_length(self, length: Amount, at: int, last: int) -> Time | None:
@@ -392,33 +322,21 @@ class _Reader:
             when = self._ago(-length.high, -(length.low or 0), length.unit)
             return self._time("at", when, when, first, last)
         glued = words[at][0] == "x" and not touches(self.tokens, at)
-        if (
-            lead == "for"
-            or glued
-            or (trail == "for" and word_at(words, after) not in ("age", "gestation", "life"))
-        ):
-            return Time(
-                "for",
-                when,
-                None,
-                length,
-                **place(self.tokens, first if lead == "for" else at, last),
-            )
+        lasted = trail == "for" and word_at(words, after) not in ("age", "gestation", "life")
+        if lead == "for" or glued or lasted:
+            first = first if lead == "for" else at
+            return Time("for", when, None, length, **place(self.tokens, first, last))
         return None
 
     def _counted_back(self, length: Amount, roughly: bool) -> Interval:
         """People round: `3 months ago` is give or take half a month."""
         least = length.low or 0
         if length.high is None:
-            return Interval(
-                shift(self.anchor, -_LONGEST_LIFE, "year"), shift(self.anchor, -least, length.unit)
-            )
+            earliest = shift(self.anchor, -_LONGEST_LIFE, "year")
+            return Interval(earliest, shift(self.anchor, -least, length.unit))
         slack = 0 if length.unit in ("minute", "hour", "day") or length.low is None else 0.5
         slack = max(min(slack, length.high / 4), length.high * 0.15 * roughly)
-        if (
-            length.unit in ("minute", "hour")
-            and length.high < {"minute": 1440, "hour": 12}[length.unit]
-        ):
+        if length.unit in _SAME_DAY and length.high < _SAME_DAY[length.unit]:
             return Interval.on(self.anchor)
         return self._ago(max(least - slack, 0), length.high + slack, length.unit)
 

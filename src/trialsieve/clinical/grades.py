@@ -1,7 +1,6 @@
 """Values on short scales: `0, 1 or 2`, `class III/IV`, `B7`, `≥ stage 3b`, `3+4`."""
 
 import re
-from functools import cache
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import Measure
@@ -9,26 +8,23 @@ from trialsieve.clinical.numerals import ROMAN, parse_number, read_number
 from trialsieve.clinical.quantities import (
     RANGE_WORDS,
     comparator_after,
+    comparator_at,
     comparator_before,
     read_quantity,
 )
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
-from trialsieve.clinical.wording import meanings, phrases, touches, word_at
+from trialsieve.clinical.wording import meanings, touches, word_at
 from trialsieve.clinical.written_dates import read_date
 
-_LONGEST_SCALE = 6
 _LINKS = RANGE_WORDS | {",", "/", "or", "and", "&"}
 _ROMAN_AND_LETTER = re.compile(r"(iv|v|i{1,3})([ab])")
 _GRADE_GROUPS = {(3, 4): 2, (4, 3): 3}
 
 
-@cache
-def is_graded(measure: Measure) -> bool:
-    if measure.kind != "score" or measure.unit:
-        return False
-    scale = measure.ranges[0]
-    return bool(measure.grades) or ((scale.low or 0) >= 0 and (scale.high or 0) <= _LONGEST_SCALE)
+def is_class(word: str) -> bool:
+    """A word such as `class`, `stage` or `grade`."""
+    return meanings("filler").get(word) == "class"
 
 
 def read_grades(tokens: Tokens, at: int, measure: Measure) -> tuple[Amount, int, int] | None:
@@ -38,16 +34,16 @@ def read_grades(tokens: Tokens, at: int, measure: Measure) -> tuple[Amount, int,
     if found is None:
         return None
     (low, high), last = found
-    classed = at - (meanings("filler").get(word_at(words, at - 1)) == "class")
+    classed = at - is_class(word_at(words, at - 1))
     comparator, first = comparator_before(words, at)
     if not comparator:
         comparator, first = comparator_before(words, classed)
     open_end = ""
     while word_at(words, last) in _LINKS:
         following = last + 1 + (word_at(words, last + 1) in ("or", "and"))
-        bound, following = phrases("comparator").at(words, following) or ("", following)
-        is_class = meanings("filler").get(word_at(words, following)) == "class"
-        following += is_class and (words[last] != "," or words[following] == words[classed])
+        bound, following = comparator_at(words, following)
+        if is_class(word_at(words, following)):
+            following += words[last] != "," or words[following] == words[classed]
         other = _read_grade(tokens, following, measure)
         if other is None or other[0][1] < high or bound.startswith(">"):
             break

@@ -20,6 +20,7 @@ _EXON = re.compile(r"(?:ex|exon|e)?(\d\d?)(del|ins)|(?:ex|exon)(\d\d?)|(del)(\d\
 _DNA_CHANGE = re.compile(r"c\.[-*\d_+]{1,24}[A-Za-z>]{0,24}")
 _LINKS = frozenset({",", "or", "and", "/"})
 _STOPS_BEFORE = frozenset({"shows", "showed", "with", ":", "(", ")", "[", "]"})
+_ISH_RESULTS = frozenset({"positive", "negative", "unamplified"})
 _AMPLIFIED_RATIO = Amount(2)
 _MOST_WORDS = 40
 _MOST_WORDS_BEFORE = 10
@@ -42,19 +43,20 @@ class Details(Struct):
     examples: bool = False
     therapy: bool = False
 
+    @property
+    def has_result(self) -> bool:
+        """A word such as `shows` alone gives way to a plainer one."""
+        return self.state not in ("", "found")
+
     def take(self, cue: str) -> None:
         role, value = cue.split()
         if self.examples and role in ("alteration", "variant"):
             return
-        if (
-            role == "state"
-            and self.scale == "ISH"
-            and value in ("positive", "negative", "unamplified")
-        ):
+        if role == "state" and self.scale == "ISH" and value in _ISH_RESULTS:
             self.scores.append("+" if value == "positive" else "-")
             self.state = self.state or f"by ISH {value}"
         elif role == "state":
-            self.state = value if self.state in ("", "found") else self.state
+            self.state = self.state if self.has_result else value
         elif role == "alteration" and value == "deletion" and self.awaits_sort():
             self.variants[-1] = ("del", self.variants[-1][1])
         elif role == "alteration":
@@ -99,9 +101,8 @@ def read_variant(tokens: Tokens, at: int) -> tuple[tuple[str, int], int] | None:
     if found is None or (not found[3] and len(found[2]) < 2):
         return None
     letters = meanings("amino acid")
-    old, new = (
-        letters.get(part.lower(), part) for part in (found[1], found[3] or "del" * (word[0] == "δ"))
-    )
+    change = found[3] or ("del" if word[0] == "δ" else "")
+    old, new = (letters.get(part.lower(), part) for part in (found[1], change))
     return (f"{old}{found[2]}{new}", 0), bisect_left(tokens.starts, found.end())
 
 
@@ -119,12 +120,8 @@ def read_after(tokens: Tokens, details: Details, gene: Gene, limit: int) -> None
             role = cue[0].split()[0]
             if role == "state" and _belongs_to_next(words, at, cue[1], details, limit):
                 break
-            if (
-                role == "filler"
-                and word in ("with", "in", "on", "for")
-                and details.state
-                and gene.cutoff is None
-            ):
+            leads_away = role == "filler" and word in ("with", "in", "on", "for")
+            if leads_away and details.state and gene.cutoff is None:
                 break
             if role != "test" or not depth:
                 details.take(cue[0])
@@ -134,9 +131,8 @@ def read_after(tokens: Tokens, details: Details, gene: Gene, limit: int) -> None
             if depth < 0 and (details.state or details.alterations):
                 break
             at = cue[1]
-            if role not in ("filler", "example", "except") or (
-                word in ")]" and details.last == at - 1
-            ):
+            closes = word in ")]" and details.last == at - 1
+            if closes or role not in ("filler", "example", "except"):
                 details.last = at
                 if role == "scale" and _sign(tokens, details, at):
                     at = details.last
@@ -163,12 +159,10 @@ def _sign(tokens: Tokens, details: Details, at: int) -> bool:
     if sign == "+":
         if not touches(tokens, at) and after[:1].isalnum() and tokens.written[at + 1].isupper():
             return False
-    elif sign not in DASHES or (
-        after[:1].isalnum()
-        and (touches(tokens, at + 1) or not touches(tokens, at))
-        and after != "ve"
-    ):
-        return False
+    else:
+        is_hyphen = after[:1].isalnum() and (touches(tokens, at + 1) or not touches(tokens, at))
+        if sign not in DASHES or (is_hyphen and after != "ve"):
+            return False
     details.take("state positive" if sign == "+" else "state negative")
     details.last = at + 1 + (after == "ve")
     return True
@@ -176,7 +170,7 @@ def _sign(tokens: Tokens, details: Details, at: int) -> bool:
 
 def _belongs_to_next(words: list[str], at: int, after: int, details: Details, limit: int) -> bool:
     """In `ER positive, negative for HER2`, the second result is not ER's."""
-    if details.state in ("", "found") or details.scale == "ISH":
+    if not details.has_result or details.scale == "ISH":
         return words[at - 1] in ("and", ",") and (after == limit or word_at(words, after) == "for")
     return True
 
@@ -185,9 +179,10 @@ def _continues(tokens: Tokens, at: int, details: Details, gene: Gene) -> bool:
     """Whether what follows a comma or conjunction is still about this marker."""
     words = tokens.words
     at += 1
-    while word_at(words, at) in _LINKS or word_at(words, at) in ("a", "an"):
+    stop = min(at + _MOST_WORDS, len(words))
+    while at < stop and (words[at] in _LINKS or words[at] in ("a", "an")):
         at += 1
-    if at >= len(words):
+    if at >= stop:
         return False
     takes_variants = gene.kind == "gene" or details.alterations[:1] == ["mutation"]
     if takes_variants and (variant := read_variant(tokens, at)):
@@ -299,13 +294,12 @@ def read_before(tokens: Tokens, details: Details, free_from: int) -> None:
             return
         role = cue[0].split()[0]
         details.therapy |= role == "therapy" and word in ("targeting", "of")
-        if role in ("therapy", "example", "except") or (
-            role == "test" and words[at] not in ("for", "of")
-        ):
+        is_other_test = role == "test" and words[at] not in ("for", "of")
+        if is_other_test or role in ("therapy", "example", "except"):
             return
         if role == "alteration" and has_alteration and word not in ("pathogenic", "deleterious"):
             return
-        has_result = details.state not in ("", "found") or cue[0] == "state found"
+        has_result = details.has_result or cue[0] == "state found"
         if role not in ("filler", "scale") and not (role == "state" and has_result):
             details.take(cue[0])
             details.first = cue[1]

@@ -11,7 +11,8 @@ from trialsieve.clinical.amounts import Span
 from trialsieve.clinical.marker_details import Details, read_after, read_before, read_variant
 from trialsieve.clinical.marker_results import markers_from, state_of
 from trialsieve.clinical.markers import Gene, Marker, gene_row, gene_table
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.spelling import expand
+from trialsieve.clinical.tokens import Tokens, places_of
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.clinical.wording import DASHES, Phrases, meanings, place, touches, word_at
 from trialsieve.clinical.wrapping import across_lines
@@ -23,6 +24,8 @@ _HLA = re.compile(r"HLA[- ]?(A|B|C|DRB1|DQB1|DR|DQ)[ *]{0,2}(\d\d?)(?::?(\d\d))?
 _GENOTYPES = re.compile(
     r"(?:[Gg]enotypes?|GT)[ -]?[1-6][ab]?\b(?:(?:, or |, | or | and |/)[1-6][ab]?\b){0,6}"
 )
+_SPELLED_OUT = expand("{t(,inv(,del(,hla,genotype,genotypes,gt,gt1,gt1a,gt1b,gt2,gt3,gt4}")
+"""How those three patterns start."""
 _FUSED_VARIANT = re.compile(r"(?:braf|kras|egfr|jak2)([a-z]\d+[a-z]?)")
 _BESIDE_A_SYMBOL = frozenset(
     {"mutation", "mutations", "mutated", "mutant", "variant", "variants", "fusion", "fusions"}
@@ -70,24 +73,7 @@ def _names() -> Phrases[_Entry]:
         entries += [(text, _Entry(gene)) for text in gene.names]
         entries += [(text, _Entry(gene, text if text.isalpha() else "")) for text in short]
         entries += [(text, _Entry(gene, is_variant=True)) for text in gene.variants]
-    entries += [
-        (opener, _Entry(None))
-        for opener in (
-            "t(",
-            "inv(",
-            "del(",
-            "hla",
-            "genotype",
-            "genotypes",
-            "gt",
-            "gt1",
-            "gt1a",
-            "gt1b",
-            "gt2",
-            "gt3",
-            "gt4",
-        )
-    ]
+    entries += [(opener, _Entry(None)) for opener in _SPELLED_OUT]
     return Phrases(entries)
 
 
@@ -134,10 +120,8 @@ def _spelled_out(tokens: Tokens, at: int) -> list[_Name]:
         entry, end = _Entry(Gene("viral genotype", "finding", variants=variants)), types.end()
     elif allele := _HLA.match(tokens.text, tokens.starts[at]):
         symbol = f"HLA-{allele[1].upper()}*{int(allele[2]):02}"
-        entry, end = (
-            _Entry(Gene(symbol, "finding", variants=(allele[3],) if allele[3] else ())),
-            allele.end(),
-        )
+        variants = (allele[3],) if allele[3] else ()
+        entry, end = _Entry(Gene(symbol, "finding", variants=variants)), allele.end()
     else:
         return []
     return [_Name(entry, at, bisect_left(tokens.starts, end))]
@@ -146,7 +130,7 @@ def _spelled_out(tokens: Tokens, at: int) -> list[_Name]:
 def _other_genes(tokens: Tokens, known: list[_Name]) -> list[_Name]:
     """Any HGNC symbol counts where a word such as `mutation` stands beside it."""
     words, places = tokens.words, set()
-    for at in [index for index, word in enumerate(words) if word in _BESIDE_A_SYMBOL]:
+    for at in places_of(_BESIDE_A_SYMBOL, words):
         places.add(at - 1 - (word_at(words, at - 1) in DASHES))
         if word_at(words, at + 1) in ("in", "of"):
             places.add(at + 2 + (word_at(words, at + 2) == "the"))
@@ -169,17 +153,10 @@ def _in_one_list(tokens: Tokens, one: _Name, other: _Name) -> bool:
         return False
     if len(between) > 1 and between[0] in DASHES and between[1] in ("and", "or", ","):
         # `ER- and PR-positive` is one list; `ER-, PR-, HER2+` is not.
-        return (
-            word_at(tokens.words, other.last) in DASHES
-            and word_at(tokens.words, other.last + 1).isalpha()
-            and touches(tokens, other.last + 1)
-        )
+        dash, result = word_at(tokens.words, other.last), word_at(tokens.words, other.last + 1)
+        return dash in DASHES and result.isalpha() and touches(tokens, other.last + 1)
     if between and between[0] in DASHES:  # `EML4-ALK`, but not `ER-/PR+` or `ER- PR+`.
-        return (
-            len(between) == 1
-            and tokens.ends[one.last] == tokens.starts[other.first]
-            and one.entry.gene.kind == "gene"
-        )
+        return len(between) == 1 and touches(tokens, other.first) and one.entry.gene.kind == "gene"
     alone = "finding" in (one.entry.gene.kind, other.entry.gene.kind)
     return bool(between) and between != [":"] and not (alone and between == [","])
 
@@ -189,28 +166,16 @@ def _read_group(
 ) -> list[MarkerMention]:
     words, head, tail = tokens.words, group[0], group[-1]
     if head.entry.whole:
-        parts = head.entry.whole.split()
-        span = place(tokens, head.first, head.last)
-        return [
-            MarkerMention(
-                Marker(symbol, state_of(state)),
-                state == "negative",
-                "and" if index else "",
-                **span,
-            )
-            for index, (symbol, state) in enumerate(zip(parts[::2], parts[1::2], strict=True))
-        ]
-    gene = tail.entry.gene
-    if gene is None or (
-        "anti" in words[max(head.first - 2, 0) : head.first] and gene.kind != "serology"
-    ):
+        return _from_whole_phrase(tokens, head)
+    gene, before = tail.entry.gene, words[max(head.first - 2, 0) : head.first]
+    if gene is None or ("anti" in before and gene.kind != "serology"):
         return []
     details = Details(head.first, tail.first if tail.entry.is_variant else tail.last)
     _from_fused_name(words[tail.first], details, tail)
     read_after(tokens, details, gene, max(limit, tail.last))
     details.last = max(details.last, tail.last)
     read_before(tokens, details, free_from)
-    if tail.entry.is_variant and words[max(head.first - 2, 0) : head.first] == ["non", "-"]:
+    if tail.entry.is_variant and before == ["non", "-"]:
         details.state, details.first = "negative", head.first - 2
     if details.therapy:
         return []
@@ -226,18 +191,20 @@ def _read_group(
         or ((details.either or "/" in links) and not negative)
     )
     span = place(tokens, details.first, details.last)
-    stated = details.state not in ("", "found") or bool(
-        details.levels or (details.scores and details.scale)
-    )
+    stated = details.has_result or bool(details.levels or (details.scores and details.scale))
+    joined: Joined = "or" if either else "and"
     return [
-        MarkerMention(
-            marker,
-            stated,
-            ("or" if either else "and") if index else "",
-            gene_row(marker.gene).condition,
-            **span,
-        )
-        for index, marker in enumerate(dict.fromkeys(markers))
+        MarkerMention(each, stated, joined if index else "", gene_row(each.gene).condition, **span)
+        for index, each in enumerate(dict.fromkeys(markers))
+    ]
+
+
+def _from_whole_phrase(tokens: Tokens, name: _Name) -> list[MarkerMention]:
+    parts, span = name.entry.whole.split(), place(tokens, name.first, name.last)
+    markers = map(Marker, parts[::2], map(state_of, parts[1::2]))
+    return [
+        MarkerMention(marker, marker.state == "negative", "and" if index else "", **span)
+        for index, marker in enumerate(markers)
     ]
 
 

@@ -27,12 +27,10 @@ def state_of(word: str) -> State:
 
 
 def markers_from(gene: Gene, details: Details) -> list[Marker]:
-    return [
-        replace(marker, scale="status")
-        if marker.state == "untested" and not details.state
-        else marker
-        for marker in _results(gene, details)
-    ]
+    results = _results(gene, details)
+    if details.state:
+        return results
+    return [replace(each, scale="status") if each.state == "untested" else each for each in results]
 
 
 def _results(gene: Gene, details: Details) -> list[Marker]:
@@ -44,15 +42,11 @@ def _results(gene: Gene, details: Details) -> list[Marker]:
     if gene.symbol == "MSI":
         return _instability(word, alterations, details)
     if gene.kind == "serology":
-        has_result = word not in ("", "found", "low", "intact") or (
-            word == "found" and details.tested
-        )
+        has_result = details.tested if word == "found" else word not in ("", "low", "intact")
         return [Marker(gene.symbol, state_of(word))] if has_result else []
     if details.levels and gene.cutoff is not None:
-        return [
-            _from_level(gene, scale, level)
-            for scale, level in dict(reversed(details.levels)).items()
-        ]
+        first_of_each = dict(reversed(details.levels))
+        return [_from_level(gene, scale, level) for scale, level in first_of_each.items()]
     if not (word or alterations or details.variants or details.scores):
         return [Marker(gene.symbol, "untested")] if details.tested else []
     others = [each for each in alterations if each not in _HER2_SORTS]

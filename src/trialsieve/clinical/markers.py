@@ -24,7 +24,7 @@ _CODON = re.compile(r"[A-Z](\d+)")
 _SHOWN_VARIANTS = {"del": "deletion", "ins": "insertion", "skip": "skipping"}
 
 
-class Marker(Struct, frozen=True, omit_defaults=True):
+class Marker(Struct, frozen=True, omit_defaults=True, gc=False):
     gene: str
     state: State = "positive"
     alteration: str = ""
@@ -41,9 +41,8 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     def negated(self) -> "Marker":
         if self.state not in ("positive", "negative") or (self.level and self.gene != "HER2"):
             return replace(self, state="untested", level=None)
-        return replace(
-            self, state="negative" if self.state == "positive" else "positive", level=None
-        )
+        state = "negative" if self.state == "positive" else "positive"
+        return replace(self, state=state, level=None)
 
     def __str__(self) -> str:
         what = "alteration" if self.alteration == "any" else self.alteration
@@ -124,10 +123,7 @@ def satisfies(have: Sequence[Marker], asked: Marker) -> Comparison:
     elif asked.state == "positive" or asked.level:
         holds, used = _is_positive(tested, asked)
     else:
-        same = (
-            i for i, marker in tested if (marker.gene, marker.state) == (asked.gene, asked.state)
-        )
-        used = next(same, -1)
+        used = next((i for i, m in tested if m.gene == asked.gene and m.state == asked.state), -1)
         holds = True if used >= 0 else None
     if used < 0:
         return Comparison(holds, f"no result for {asked.gene}; the criterion says {asked}")
@@ -165,21 +161,16 @@ def _is_positive(tested: list[tuple[int, Marker]], asked: Marker) -> tuple[Truth
         if marker.gene == asked.gene or marker.gene in members or marker.gene in row.family
     ]
     if row.kind != "gene":  # A protein or an antibody can come and go: the latest result counts.
-        answers = (
-            list({answer[0]: answer for answer in answers if answer[1] is not None}.values())
-            or answers
-        )
+        latest = {answer[0]: answer for answer in answers if answer[1] is not None}
+        answers = list(latest.values()) or answers
     for gene, holds, index in answers:
         if holds and gene not in row.family:
             return True, index
     if any(holds and gene in row.family for gene, holds, _ in answers):
         answers = [answer for answer in answers if answer[0] == asked.gene]
     denied = {gene: index for gene, holds, index in answers if holds is False}
-    if (
-        asked.gene in denied
-        or denied.keys() & row.family
-        or (members and denied.keys() >= set(members))
-    ):
+    all_members = members and denied.keys() >= set(members)
+    if asked.gene in denied or denied.keys() & row.family or all_members:
         return False, max(denied.values())
     return None, answers[-1][2] if answers else -1
 
@@ -197,13 +188,11 @@ def _one_result(have: Marker, asked: Marker) -> Truth:
         return {"positive": True, "negative": False}.get(have.state)
     got, wanted = _sort_of(have), _sort_of(asked)
     if have.state in ("negative", "uncertain"):
-        whole = (
-            not have.alteration and gene_row(have.gene).kind == "gene" and wanted != "expression"
-        )
+        is_gene = gene_row(have.gene).kind == "gene"
+        whole = is_gene and not have.alteration and wanted != "expression"
         usual = wanted == "any" and got == _sort_of(Marker(have.gene))
-        if not (whole or usual or got in (wanted, "any")) or (
-            have.origin and asked.origin not in ("", have.origin)
-        ):
+        other_origin = have.origin and asked.origin not in ("", have.origin)
+        if other_origin or not (whole or usual or got in (wanted, "any")):
             return None
         return False if have.state == "uncertain" or _variant_within(asked, have) else None
     if have.state != "positive":

@@ -4,9 +4,10 @@ from functools import cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, Amount
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import words_of
 from trialsieve.clinical.units import convert
 from trialsieve.clinical.wording import DATA, Phrases, meanings
 from trialsieve.common.errors import InputError
@@ -17,6 +18,7 @@ _KINDS: tuple[MeasureKind, ...] = ("lab", "vital", "test", "score")
 # `platelets 100,000 mm3`, `74 G/L`, `100K`: a count with a part of its unit missing or misread.
 _SLIPS_IN_COUNTS = frozenset({"g/L", "uL", "cells", "10^3", "10^9", "10^6", "L", "/mm", "/mm2"})
 _FAR_OUT = 3
+_LONGEST_SCALE = 6
 
 
 class _Row(Struct):
@@ -55,6 +57,14 @@ class Measure(Struct, frozen=True, eq=False):
     loinc: tuple[str, ...]
     grades: dict[str, Amount]
 
+    @property
+    def is_graded(self) -> bool:
+        """Its values are the few steps of a short scale."""
+        if self.kind != "score" or self.unit:
+            return False
+        least, most = self.ranges[0].low or 0, self.ranges[0].high or 0
+        return bool(self.grades) or (least >= 0 and most <= _LONGEST_SCALE)
+
     def converted(self, amount: Amount, unit: str) -> Amount | None:
         if self.key == "hba1c" and (amount.unit, unit) == ("mmol/mol", "%"):
             return amount.mapped(lambda value: round(value / 10.929 + 2.15, 1), unit)
@@ -64,37 +74,33 @@ class Measure(Struct, frozen=True, eq=False):
 
     def possible(self, amount: Amount) -> list[Amount]:
         """What the amount may mean for this measure, each with a unit; nothing if it cannot fit."""
-        return _possible(self, amount)
+        unit, numbers = amount.unit, amount.numbers
+        if unit in LIMIT_UNITS:
+            return [] if self.kind == "score" or self.key == "lesion_size" else [amount]
+        is_count = self.unit.startswith("10^") or self.unit == "/uL"
+        unsaid = not unit or (is_count and unit in _SLIPS_IN_COUNTS)
+        unsaid |= not self.unit and unit == "%" and self.ranges[0].high == 100
+        unsaid |= self.key == "bmi" and unit in ("kg", "kg/m")
+        if not unsaid:
+            own = self.converted(amount, self.unit)
+            if own is None:
+                return []
+            least, most = _plausible(self)
+            if least <= max(own.numbers) <= most or own.numbers == [0]:
+                return [amount]
+            if self.kind != "lab":
+                return []
+            # `hemoglobin 9 mg/dL`: no such value exists, so the unit is a slip of the pen.
+        return [
+            amount.in_unit(option.unit)
+            for option in self.ranges
+            if (option.low or 0) <= numbers[-1] <= (option.high or 0)
+            and (len(numbers) == 1 or self.kind != "score" or (option.low or 0) - 10 <= numbers[0])
+        ]
 
     def in_own_unit(self, amount: Amount) -> Amount | None:
         options = self.possible(amount)
         return self.converted(options[0], self.unit) if len(options) == 1 else None
-
-
-def _possible(found: Measure, amount: Amount) -> list[Amount]:
-    unit, numbers = amount.unit, amount.numbers
-    if unit in LIMIT_UNITS:
-        return [] if found.kind == "score" or found.key == "lesion_size" else [amount]
-    is_count = found.unit.startswith("10^") or found.unit == "/uL"
-    unsaid = not unit or (is_count and unit in _SLIPS_IN_COUNTS)
-    unsaid |= not found.unit and unit == "%" and found.ranges[0].high == 100
-    unsaid |= found.key == "bmi" and unit in ("kg", "kg/m")
-    if not unsaid:
-        own = found.converted(amount, found.unit)
-        if own is None:
-            return []
-        least, most = _plausible(found)
-        if least <= max(own.numbers) <= most or own.numbers == [0]:
-            return [amount]
-        if found.kind != "lab":
-            return []
-        # `hemoglobin 9 mg/dL`: no such value exists, so the unit is a slip of the pen.
-    return [
-        amount.in_unit(option.unit)
-        for option in found.ranges
-        if (option.low or 0) <= numbers[-1] <= (option.high or 0)
-        and (len(numbers) == 1 or found.kind != "score" or (option.low or 0) - 10 <= numbers[0])
-    ]
 
 
 @cache
@@ -107,11 +113,14 @@ def _plausible(found: Measure) -> tuple[float, float]:
     return least / _FAR_OUT if least > 0 else least * _FAR_OUT, max(numbers) * _FAR_OUT
 
 
-class Name(Struct, frozen=True):
+class Name(Struct, frozen=True, gc=False):
     """One meaning of a name in a text."""
 
+    subject: Measure
     measures: tuple[Measure, ...]
     """Several for a panel."""
+    scale: Measure | None
+    """The subject, if it is graded."""
     written: str = ""
     """For a short name, the only spelling that counts."""
     is_host: bool = False
@@ -161,13 +170,14 @@ def all_measures() -> dict[str, Measure]:
 def names() -> Phrases[Name]:
     entries, known = [], all_measures()
     for row, found in _table():
-        plain, host = Name((found,)), Name((found,), is_host=True)
+        plain = Name(found, (found,), found if found.is_graded else None)
         entries += [(text, plain) for text in row.names]
-        entries += [(text, Name((found,), text)) for text in row.short]
-        entries += [(text, host) for text in row.hosts]
+        entries += [(text, replace(plain, written=text)) for text in row.short]
+        entries += [(text, replace(plain, is_host=True)) for text in row.hosts]
     for panel in load_table(DATA / "panels.tsv", _PanelRow):
         bounded, normal = (tuple(known[k] for k in keys) for keys in (panel.bounded, panel.normal))
-        entries += [(text, Name(bounded, when_normal=normal)) for text in panel.names]
+        name = Name((bounded or normal)[0], bounded, None, when_normal=normal)
+        entries += [(text, name) for text in panel.names]
     return Phrases(entries)
 
 
@@ -187,12 +197,12 @@ def by_loinc(code: str) -> Measure | None:
 def by_name(text: str, amount: Amount | None = None) -> Measure | None:
     """The measure of a field or a LOINC display name. `amount` decides between namesakes."""
     head, *rest = text.replace("[", " in ").replace(" by ", " in ").split(" in ")
-    if not meanings("specimen").keys().isdisjoint(Tokens(" ".join(rest)).words):
+    if not meanings("specimen").keys().isdisjoint(words_of(" ".join(rest))):
         return None
-    for words in (Tokens(text.replace("_", " ")).words, Tokens(head.replace("_", " ")).words):
+    for words in (words_of(text.replace("_", " ")), words_of(head.replace("_", " "))):
         found = names().scan(words)
-        others = [w for i, w in enumerate(words) if not any(a <= i < b for _, a, b in found)]
-        if not found or any(map(is_telling, others)):
+        named = {at for _, first, last in found for at in range(first, last)}
+        if not found or any(is_telling(word) for at, word in enumerate(words) if at not in named):
             continue
         options = [n.measures[0] for n in found[0][0] if not n.when_normal and not n.is_host]
         if options and all(options[0] in n[0].measures for n, _, _ in found[1:]):
@@ -212,4 +222,4 @@ def plain_name(words: list[str]) -> str:
 def measure_key(name: str) -> str:
     """The table's key, or else the name without its case, punctuation and filler words."""
     found = by_name(name)
-    return found.key if found else plain_name(Tokens(name).words) or name.strip().lower()
+    return found.key if found else plain_name(words_of(name)) or name.strip().lower()

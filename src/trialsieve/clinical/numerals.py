@@ -1,5 +1,7 @@
 """Numbers as people write them."""
 
+from functools import lru_cache
+
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.wording import DASHES, meanings, touches, word_at
 
@@ -11,8 +13,11 @@ def parse_number(word: str) -> float | None:
     """`1,500.5`, `1.500,5` and `9,0` are numbers; `0,1,2` and `1.2.3` are not."""
     if not word[:1].isdecimal() or len(word) > _LONGEST:
         return None
-    if word.isdecimal():
-        return float(word)
+    return float(word) if word.isdecimal() else _with_separators(word)
+
+
+@lru_cache(maxsize=4096)
+def _with_separators(word: str) -> float | None:
     *groups, tail = word.replace(",", ".").split(".")
     if not groups or not tail.isdecimal() or not all(map(str.isdecimal, groups)):
         return None

@@ -1,16 +1,16 @@
 """Numbers, ranges and bounds with their units: `≥ 18 and < 65 years`, `2.5 × ULN or less`."""
 
-from functools import cache, lru_cache
+import re
+from functools import cache
 
 from msgspec.structs import replace
 
-from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount, Span, Truth
+from trialsieve.clinical.amounts import LIMIT_UNITS, NORMAL, TIME_UNITS, Amount, Span
 from trialsieve.clinical.numerals import read_number
-from trialsieve.clinical.tokens import Tokens
-from trialsieve.clinical.units import convert, dimensions, read_limit, read_unit
+from trialsieve.clinical.tokens import Tokens, once_for_a_text
+from trialsieve.clinical.units import convert, read_limit, read_unit
 from trialsieve.clinical.wording import (
     DASHES,
-    ends_sentence,
     meanings,
     phrases,
     place,
@@ -24,15 +24,18 @@ RANGE_WORDS = DASHES | {"to", "through", "thru", "~", "～", "∼"}
 _BETWEEN_BOUNDS = RANGE_WORDS | {"and", "but", "or", ",", "&"}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _BY = ("x", "×", "by")
-_WORDS_TO_FREQUENCY = 5
+_DIGIT = re.compile("[0-9]")
 _MOST_IN_A_ROW = 5
 _WORDS_BEFORE_RANGE = 10
 
 
 class Quantity(Span, frozen=True):
     amount: Amount
-    ends: tuple[Amount, ...] = ()
-    """Both bounds as written, where their units differ: `6 months to 17 years`."""
+
+
+def comparator_at(words: list[str], at: int) -> tuple[str, int]:
+    """The comparator that starts at this token, and the token after it; else ("", at)."""
+    return phrases("comparator").at(words, at) or ("", at)
 
 
 def comparator_before(words: list[str], at: int) -> tuple[str, int]:
@@ -69,11 +72,7 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     sign = 1
     if word_at(words, at) in DASHES and touches(tokens, at + 1):
         sign, at = -1, at + 1
-    number = read_number(tokens, at)
-    if number is None and word_at(words, at + 1) == "pack" and words[at] == "a":
-        number = 1, at + 1
-    elif number is None and words[at : at + 3] == ["half", "a", "pack"]:
-        number = 0.5, at + 2
+    number = read_number(tokens, at) or _part_of_a_pack(words, at)
     if number is None:
         limit = read_limit(words, at) if word_at(words, at) in meanings("limit word") else None
         return (1, *limit) if limit else None
@@ -82,11 +81,10 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     if not unit and words[at] == "twice":
         unit, last = read_limit(["x", *words[after : after + 12]], 0) or ("", 1)
         last += after - 1
-    if (unit == "ft" or word_at(words, last) in ("'", "’")) and (
-        height := _inches(words, value, after + 1)
-    ):
+    following = word_at(words, last)
+    if (unit == "ft" or following in ("'", "’")) and (height := _inches(words, value, after + 1)):
         return height
-    if not unit and word_at(words, last) in _BY:
+    if not unit and following in _BY:
         return _longest_side(tokens, sign * value, last) or (sign * value, "", last)
     if unit.startswith("10^") and " " in unit:
         power, unit = unit.split(" ", 1)
@@ -96,6 +94,12 @@ def _read_term(tokens: Tokens, at: int) -> tuple[float, str, int] | None:
     elif unit in TIME_UNITS and (age := phrases("of age").at(words, last)):
         last = age[1]
     return sign * value, unit, last
+
+
+def _part_of_a_pack(words: list[str], at: int) -> tuple[float, int] | None:
+    if words[at : at + 2] == ["a", "pack"]:
+        return 1, at + 1
+    return (0.5, at + 2) if words[at : at + 3] == ["half", "a", "pack"] else None
 
 
 def _inches(words: list[str], feet: float, at: int) -> tuple[float, str, int] | None:
@@ -159,27 +163,26 @@ def _is_and_over(tokens: Tokens, at: int, value: float, unit: str) -> bool:
 
 def _read_from_number(tokens: Tokens, at: int) -> Quantity | None:
     words = tokens.words
-    if _is_minus(tokens, at - 1):
+    if words[at - 1] in DASHES and _is_minus(tokens, at - 1):
         at -= 1
     comparator, first = comparator_before(words, at)
-    opener = word_at(words, first - 1)
     found = _read_bound(tokens, at, comparator)
     if found is None:
         return None
     amount, last = found
-    ends: tuple[Amount, ...] = ()
     link = word_at(words, last)
     if link in _BETWEEN_BOUNDS and (other := _read_other_end(tokens, last)):
+        opener = word_at(words, first - 1)
         is_range = link in RANGE_WORDS or (link in ("and", "&") and opener == "between")
         joined = _join(amount, other[0], link, is_range, words[first] in ("within", "="))
         if joined:
-            (amount, ends), last = joined, other[1]
+            amount, last = joined, other[1]
             first -= opener in ("between", "from")
             if inclusive := phrases("inclusive").at(words, last):
                 last = inclusive[1]
             if is_range and (turned := _turned(words, at, amount)):
                 amount, first = turned
-    return Quantity(amount, ends, **place(tokens, first, last))
+    return Quantity(amount, **place(tokens, first, last))
 
 
 def _turned(words: list[str], at: int, span: Amount) -> tuple[Amount, int] | None:
@@ -198,7 +201,7 @@ def _turned(words: list[str], at: int, span: Amount) -> tuple[Amount, int] | Non
 
 def _is_minus(tokens: Tokens, at: int) -> bool:
     """A dash is a sign only where it could not be a bullet, a hyphen or a range."""
-    if word_at(tokens.words, at) not in DASHES or not touches(tokens, at + 1):
+    if not touches(tokens, at + 1):
         return False
     before = word_at(tokens.words, at - 1)
     if before in ("<", ">", "≤", "≥", "=", "("):
@@ -219,15 +222,13 @@ def _read_other_end(tokens: Tokens, link: int) -> tuple[Amount, int] | None:
     return None if read_date(tokens, after) else _read_bound(tokens, after, comparator)
 
 
-def _join(
-    one: Amount, other: Amount, link: str, is_range: bool, loose: bool
-) -> tuple[Amount, tuple[Amount, ...]] | None:
+def _join(one: Amount, other: Amount, link: str, is_range: bool, loose: bool) -> Amount | None:
     """Two ends as one range, if they make one. A `loose` comparator gives way to the range."""
     if not one.unit or not other.unit:
         one, other = one.in_unit(one.unit or other.unit), other.in_unit(one.unit or other.unit)
     if is_range:
         if one.low is None and other.value is not None and one.unit == other.unit and not loose:
-            return replace(one, high=max(one.numbers + other.numbers)), ()
+            return replace(one, high=max(one.numbers + other.numbers))
         one = Amount(one.numbers[0], None, one.unit, one.low_open)
         other = Amount(None, other.numbers[0], other.unit, False, other.high_open)
     elif not one.is_one_sided or not other.is_one_sided:
@@ -235,21 +236,20 @@ def _join(
     lower, upper = (one, other) if one.high is None else (other, one)
     if lower.low is None or upper.high is None:
         return None
-    ends = () if lower.unit == upper.unit else (lower, upper)
     if lower.unit == "xLLN" and upper.unit == "xULN" and lower.low == upper.high == 1:
-        return Amount(0, 1, "normal"), ()
+        return NORMAL
     converted = convert(upper, lower.unit)
     if converted is None or converted.high is None:
         return None
     low, high = lower.low, converted.high
     if low <= high:
-        return Amount(low, high, lower.unit, lower.low_open, upper.high_open), ends
+        return Amount(low, high, lower.unit, lower.low_open, upper.high_open)
     if is_range:
         # Negative ranges and scores that fall run either way: `-1 to -2.5`, `100-70%`.
         falls = high < 0 or (lower.unit == "%" and low == 100)
-        return (Amount(high, low, lower.unit), ()) if falls else None
+        return Amount(high, low, lower.unit) if falls else None
     if link in ("or", "and", ","):
-        return Amount(high, low, lower.unit, not upper.high_open, not lower.low_open, True), ()
+        return Amount(high, low, lower.unit, not upper.high_open, not lower.low_open, True)
     return None
 
 
@@ -260,16 +260,19 @@ def _openers() -> frozenset[str]:
     return frozenset((*meanings("number"), *words, "pack"))
 
 
-@lru_cache(maxsize=4)  # The finders of readings, windows, times and doses all start from these.
+@once_for_a_text
 @across_lines
 def find_quantities(tokens: Tokens) -> list[Quantity]:
     """Every quantity but those that are part of a date."""
     words, openers, months = tokens.words, _openers(), meanings("month")
-    found, done = [], 0
-    for at in [i for i, word in enumerate(words) if "0" <= word < ":" or word in openers]:
-        if at < done:
+    found: list[Quantity] = []
+    if not _DIGIT.search(tokens.text) and openers.isdisjoint(words):
+        return found
+    done = 0
+    for at, word in enumerate(words):
+        if not (word[0] in "0123456789" or word in openers) or at < done:
             continue
-        if not words[at][0].isdecimal():
+        if word in openers:
             at = _first_word(words, at, done)
         elif date := read_date(tokens, at - (at > 0 and words[at - 1] in months)):
             done = max(date.last, done)
@@ -296,7 +299,7 @@ def read_quantity(tokens: Tokens, at: int) -> Quantity | None:
     return quantities_by_first(tokens).get(at)
 
 
-@lru_cache(maxsize=4)
+@once_for_a_text
 def quantities_by_first(tokens: Tokens) -> dict[int, Quantity]:
     return {quantity.first: quantity for quantity in find_quantities(tokens)}
 
@@ -321,48 +324,3 @@ def read_pair(tokens: Tokens, quantity: Quantity) -> tuple[list[Amount], int]:
         else amount.in_unit(amount.unit or unit)
         for amount in amounts
     ], last
-
-
-@across_lines
-def find_doses(tokens: Tokens) -> list[Quantity]:
-    """Amounts of a drug or of radiation. With a frequency, `10 mg twice daily` is 20 mg/day."""
-    return [_with_frequency(tokens, q) for q in find_quantities(tokens) if is_dose(q.amount.unit)]
-
-
-@lru_cache(maxsize=1024)
-def is_dose(unit: str) -> bool:
-    if not unit or unit in LIMIT_UNITS or unit.startswith(("kg", "lb")):
-        return False
-    top, *divisors = dimensions(unit) or ("",)
-    per_patient = all(part in ("kg", "m2") or part in TIME_UNITS for part in unit.split("/")[1:])
-    return top in ("mass", "activity", "radiation") and (per_patient or not divisors)
-
-
-def _with_frequency(tokens: Tokens, dose: Quantity) -> Quantity:
-    if "time" in dimensions(dose.amount.unit):
-        return dose
-    words = tokens.words
-    for at in range(dose.last, dose.last + _WORDS_TO_FREQUENCY):
-        if found := phrases("frequency").at(words, at):
-            count, period = found[0].split("/")
-            times = float(count)
-            amount = dose.amount.mapped(times.__mul__, f"{dose.amount.unit}/{period}")
-            # Words in between, such as the drug's name, stay outside the span.
-            last = found[1] if at == dose.last else dose.last
-            return Quantity(amount, **place(tokens, dose.first, last))
-        if ends_sentence(tokens, at) or words[at] in (",", "and", "plus") or words[at].isdecimal():
-            break
-    return dose
-
-
-def compare_doses(have: Amount, asked: Amount) -> Truth:
-    """A bound that names no period is compared with the dose of a day."""
-    if have.unit == f"{asked.unit}/day" or (have.unit.endswith("g/day") and "/" not in asked.unit):
-        asked = asked.in_unit(f"{asked.unit}/day")
-    converted = convert(have, asked.unit)
-    if converted is None and asked.unit.endswith("/day"):
-        # With no frequency, the day's dose may be any multiple; up to four covers real use.
-        single = convert(have, asked.unit.removesuffix("/day"))
-        if single is not None and single.value is not None:
-            converted = Amount(single.value, single.value * 4)
-    return None if converted is None else converted.within(asked)

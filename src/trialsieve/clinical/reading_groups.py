@@ -4,7 +4,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, NORMAL, Amount
-from trialsieve.clinical.grades import is_graded
 from trialsieve.clinical.measures import Measure, Name, names
 from trialsieve.clinical.quantities import comparator_before
 from trialsieve.clinical.reading_model import Joined, Reading
@@ -21,41 +20,33 @@ _LEVELS = {"normal": NORMAL, "abnormal": _ABNORMAL, "high": _HIGH, "low": _LOW}
 _REPORTED_AS_NEGATIVE = frozenset({"troponin", "d_dimer", "hcg"})
 
 
-class Named(Struct):
-    """A name in the text, with everything that it could mean, the likeliest first."""
+class Named(Struct, gc=False):
+    """A name in the text, with everything that it could mean. The likeliest gives the rest."""
 
     options: list[Name]
     first: int
     last: int
+    subject: Measure
+    is_host: bool
+    is_short: bool
+    is_panel: bool
+    scale: Measure | None
+    """The first graded measure among the options."""
     joined: Joined = ""
 
-    @property
-    def is_host(self) -> bool:
-        return self.options[0].is_host
-
-    @property
-    def is_short(self) -> bool:
-        return bool(self.options[0].written)
-
-    @property
-    def is_panel(self) -> bool:
-        return bool(self.options[0].when_normal)
-
-    @property
-    def subject(self) -> Measure:
-        return (self.options[0].measures or self.options[0].when_normal)[0]
+    @classmethod
+    def of(cls, options: list[Name], first: int, last: int) -> "Named":
+        name, scale = options[0], None
+        for option in options:
+            scale = scale or option.scale
+        is_short, is_panel = name.written != "", name.when_normal != ()
+        return cls(options, first, last, name.subject, name.is_host, is_short, is_panel, scale)
 
     def may_have_value(self, units: set[str]) -> bool:
         """Words such as `tumor` and `pain` are everywhere, and seldom with a measurement."""
-        if not self.is_host or self.scale():
+        if not self.is_host or self.scale:
             return True
-        return not units.isdisjoint(("cm", "mm")) if self.subject.unit == "cm" else bool(units)
-
-    def scale(self) -> Measure | None:
-        for option in self.options:
-            if option.measures and is_graded(option.measures[0]):
-                return option.measures[0]
-        return None
+        return "cm" in units or "mm" in units if self.subject.unit == "cm" else bool(units)
 
     def fitting(self, amount: Amount) -> list[Measure]:
         for option in self.options:
@@ -77,7 +68,7 @@ def find_groups(tokens: Tokens) -> list[Group]:
         options = [option for option in options if option.written in ("", written)]
         if not options or "corrected for" in " ".join(words[max(first - 3, 0) : first]):
             continue
-        named = Named(options, first, last)
+        named = Named.of(options, first, last)
         if groups and _continues(words, groups[-1], named):
             between = words[groups[-1][-1].last : first]
             named.joined = next((join for link, join in _JOINS.items() if link in between), "")

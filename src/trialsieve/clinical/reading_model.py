@@ -22,5 +22,3 @@ class Reading(Span, frozen=True):
     """To the reading before. `slash` leaves it open: `AST/ALT`, `BP > 160/100`."""
     repeated: bool = False
     """A further value or bound for the measure named before."""
-    alias: str = ""
-    """For a measure that the table lacks, the key of its other name, if the text gives two."""

@@ -5,9 +5,9 @@ from functools import cache
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount
-from trialsieve.clinical.grades import read_gleason, read_grades
+from trialsieve.clinical.grades import is_class, read_gleason, read_grades
 from trialsieve.clinical.measures import Measure, is_telling, plain_name
-from trialsieve.clinical.quantities import Quantity, quantities_by_first, read_pair
+from trialsieve.clinical.quantities import Quantity, comparator_at, quantities_by_first, read_pair
 from trialsieve.clinical.reading_groups import Group, from_level, pair_off, share
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.reading_tail import with_tail
@@ -18,6 +18,7 @@ from trialsieve.clinical.written_dates import read_date, year_of
 
 _MOST_WORDS_TO_VALUE = 32
 _MOST_WORDS_BACK = 12
+_MOST_WORDS_IN_LEAD = 24
 # How many words with a meaning of their own may part a name from each kind of value.
 _REACH_OF_UNIT, _REACH_OF_BOUND, _REACH_OF_GRADE, _REACH_OF_HOST, _REACH_OF_NUMBER = 12, 8, 6, 4, 3
 _BEFORE_A_NAME = frozenset({"of", "'", "’", "marrow", "bone", "on", "the"})
@@ -32,9 +33,10 @@ class Search:
         self.tokens, self.words, self.group = tokens, tokens.words, group
         self.free_from, self.limit = free_from, limit
         self.quantities = quantities_by_first(tokens)
-        self.named, self.scale = group[-1], group[-1].scale()
+        self.named, self.scale = group[-1], group[-1].scale
         self.first = group[0].first
-        while self.first > free_from and (lead := phrases("lead", True).at(self.words, self.first)):
+        leads, earliest = phrases("lead", True), max(free_from, self.first - _MOST_WORDS_IN_LEAD)
+        while self.first > earliest and (lead := leads.at(self.words, self.first)):
             self.first = max(lead[1], free_from)
         self.others = 0
         """Words with a meaning of their own that have been passed on the way to the value."""
@@ -61,7 +63,8 @@ class Search:
         at, depth = self.named.last - is_own_grade, 0
         stop = min(self.limit, at + _MOST_WORDS_TO_VALUE)
         in_words: list[Reading] | None = None
-        while at < stop and self.others <= self._reach():
+        reach = _REACH_OF_HOST if self.named.is_host else _REACH_OF_UNIT
+        while at < stop and self.others <= reach:
             word = words[at]
             if (self.scale or at in self.quantities) and (found := self._value_at(at)):
                 return found
@@ -85,13 +88,9 @@ class Search:
         upper = found[0].amount
         for at in self._behind():
             if quantity := self.quantities.get(at):
-                comparator = (phrases("comparator").at(self.words, quantity.last) or "=")[0]
-                low = quantity.amount.value
-                if (
-                    low is None
-                    or comparator[0] != "<"
-                    or quantity.amount.unit not in ("", upper.unit)
-                ):
+                comparator, _ = comparator_at(self.words, quantity.last)
+                low, unit = quantity.amount.value, quantity.amount.unit
+                if low is None or comparator[:1] != "<" or unit not in ("", upper.unit):
                     break
                 amount = replace(upper, low=low, low_open=comparator == "<")
                 return [replace(found[0], amount=amount, **place(self.tokens, at, found[0].last))]
@@ -99,9 +98,6 @@ class Search:
 
     def _behind(self) -> range:
         return range(self.first - 1, max(self.first - _MOST_WORDS_BACK, self.free_from - 1), -1)
-
-    def _reach(self) -> int:
-        return _REACH_OF_HOST if self.named.is_host else _REACH_OF_UNIT
 
     def _pass_over(self, at: int, depth: int) -> int | None:
         """The token after a date, a unit or an aside that starts here. None ends the search."""
@@ -139,7 +135,7 @@ class Search:
         return self._quantity_at(quantity) if quantity else []
 
     def _gleason_at(self, at: int) -> list[Reading]:
-        found = read_gleason(self.tokens, (phrases("comparator").at(self.words, at) or ("", at))[1])
+        found = read_gleason(self.tokens, comparator_at(self.words, at)[1])
         if found is None:
             return []
         span = place(self.tokens, self.first, found[1])
@@ -150,18 +146,18 @@ class Search:
 
     def _grade_at(self, at: int, scale: Measure) -> Reading | None:
         words, named, first = self.words, self.named, self.first
-        comparator, start = phrases("comparator").at(words, at) or ("", at)
-        start += _is_class(word_at(words, start))
+        comparator, start = comparator_at(words, at)
+        start += is_class(word_at(words, start))
         found = read_grades(self.tokens, start, scale)
         if found is None or word_at(words, found[2]) in meanings("counted"):
             return None
-        classed = any(map(_is_class, words[max(start - 3, named.first) : start]))
+        classed = any(map(is_class, words[max(start - 3, named.first) : start]))
         if named.is_host:
             labelled = len(words[start]) > 1 and words[start] in scale.grades
             direct = start == named.last and words[named.first] == "ckd"
             if not (classed or labelled or direct) or "grade" in words[at - 1 : start]:
                 return None
-            first, reach = found[1] - _is_class(words[found[1] - 1]), 1
+            first, reach = found[1] - is_class(words[found[1] - 1]), 1
         elif named.is_short and not classed:
             reach = 0
         else:
@@ -228,19 +224,10 @@ class Search:
         quantity = self.quantities.get(reading.last + 1) if link in ("(", ",", "or") else None
         if quantity is None or not quantity.amount.unit or len(self.named.options) == 1:
             return []
-        span, joined = (
-            place(self.tokens, quantity.first, quantity.last),
-            "or" if link == "or" else "",
-        )
+        span = place(self.tokens, quantity.first, quantity.last)
+        other = replace(reading, normal=None, joined="or" if link == "or" else "", **span)
         return [
-            replace(
-                reading,
-                measure=each.key,
-                amount=quantity.amount,
-                normal=None,
-                joined=joined,
-                **span,
-            )
+            replace(other, measure=each.key, amount=quantity.amount)
             for each in self.named.fitting(quantity.amount)
             if each.key != reading.measure
         ]
@@ -253,14 +240,9 @@ class Search:
             return True
         if amount.unit in TIME_UNITS and self.named.subject.key == "gestational_age":
             is_window = self.words[quantity.first] == "within" or self.others > 0
-            return (
-                is_window or amount.unit != "week" or after in ("prior", "before", "after", "ago")
-            )
-        if (
-            before == "-"
-            and touches(self.tokens, quantity.first - 1)
-            and self._ends_a_name(quantity)
-        ):
+            is_window |= after in ("prior", "before", "after", "ago")
+            return is_window or amount.unit != "week"
+        if before == "-" and self._ends_a_name(quantity):
             return True
         if self.named.is_host:
             return after in ("above", "below", "from") or amount.unit in LIMIT_UNITS
@@ -275,6 +257,8 @@ class Search:
 
     def _ends_a_name(self, quantity: Quantity) -> bool:
         """The number of `glucose-6-phosphate` or `Schirmer-1 test > 5 mm`."""
+        if not touches(self.tokens, quantity.first - 1):
+            return False
         after = word_at(self.words, quantity.last)
         goes_on = after == "-" or meanings("filler").get(after) == "noun"
         is_vertebra = self.named.is_short and self.words[self.named.first][-1].isdecimal()
@@ -299,22 +283,19 @@ class Search:
             own_clause = before in ("and", "or", "with", "age", "aged")
             return closed and not own_clause and others <= _REACH_OF_BOUND
         closed = not after.isalpha() or after in ("and", "on", "in", "at")
-        return (
-            closed and before in (":", "was", "is", "=", "of", ",") and others <= _REACH_OF_NUMBER
-        )
+        is_stated = before in (":", "was", "is", "=", "of", ",")
+        return closed and is_stated and others <= _REACH_OF_NUMBER
 
     def _before(self) -> list[Reading]:
         """`normal creatinine`, `≥ 5% blasts`, `class III NYHA`, `a 2.6 cm lung nodule`."""
         words, head = self.words, self.group[0]
         if word_at(words, head.last) in meanings("other quantity"):
             return []
-        level = phrases("level", True).at(words, self.first)
-        if level and level[1] >= self.free_from:
-            return from_level(
-                self.tokens, self.group, level[0], level[1], level[1], self.named.last
-            )
-        if scale := head.scale():
-            return self._grade_before(scale)
+        level, first = phrases("level", True).at(words, self.first) or ("", 0)
+        if level and first >= self.free_from:
+            return from_level(self.tokens, self.group, level, first, first, self.named.last)
+        if head.scale:
+            return self._grade_before(head.scale)
         for at in self._behind():
             quantity = self.quantities.get(at)
             if quantity and (word_at(words, at - 1) != "/" or not self.quantities.get(at - 2)):
@@ -344,24 +325,19 @@ class Search:
         for at in self._behind():
             if ends_sentence(self.tokens, at):
                 break
-            if not _is_class(words[at]) or words[at] in ("type", "grade" * head.is_host):
+            word = words[at]
+            if not is_class(word) or word == "type" or (head.is_host and word == "grade"):
                 continue
-            start = (phrases("comparator").at(words, at + 1) or ("", at + 1))[1]
+            start = comparator_at(words, at + 1)[1]
             found = read_grades(self.tokens, start, scale)
             if found is None or not 0 <= head.first - found[2] <= _REACH_OF_NUMBER:
                 continue
             if {",", "and", "with"}.isdisjoint(words[found[2] : head.first]):
-                span = place(
-                    self.tokens, min(at, found[1]), found[2] if head.is_host else head.last
-                )
-                return [Reading(scale.key, found[0], **span)]
+                first, last = min(at, found[1]), found[2] if head.is_host else head.last
+                return [Reading(scale.key, found[0], **place(self.tokens, first, last))]
         return []
 
 
 @cache
 def _breaks() -> frozenset[str]:
     return frozenset({"by", *meanings("month"), *meanings("other quantity")})
-
-
-def _is_class(word: str) -> bool:
-    return meanings("filler").get(word) == "class"

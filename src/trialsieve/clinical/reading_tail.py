@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, Amount
 from trialsieve.clinical.measures import all_measures
-from trialsieve.clinical.quantities import Quantity, read_quantity
+from trialsieve.clinical.quantities import Quantity, quantities_by_first
 from trialsieve.clinical.reading_model import Joined, Reading, Sex
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
@@ -28,6 +28,7 @@ def with_tail(tokens: Tokens, readings: list[Reading], named: int, limit: int) -
 class _Tail:
     def __init__(self, tokens: Tokens, readings: list[Reading], limit: int) -> None:
         self.tokens, self.words, self.readings, self.limit = tokens, tokens.words, readings, limit
+        self.quantities = quantities_by_first(tokens)
         self.head = readings[-1]
         self.measure = all_measures()[self.head.measure]
 
@@ -71,7 +72,7 @@ class _Tail:
         found: list[Quantity] = []
         stop = min(self.limit, at + reach)
         while at < stop and len(found) < _MOST_FURTHER:
-            if quantity := read_quantity(self.tokens, at):
+            if quantity := self.quantities.get(at):
                 found.append(quantity)
                 at, stop = quantity.last, min(self.limit, quantity.last + reach)
             elif ends_sentence(self.tokens, at) and not self._goes_on(at):
@@ -82,7 +83,7 @@ class _Tail:
 
     def _goes_on(self, at: int) -> bool:
         """A semicolon may lead to a bound's exception, or to today's value."""
-        following = read_quantity(self.tokens, at + 1)
+        following = self.quantities.get(at + 1)
         after = following is not None and _is_now(self.words, following.last)
         now = after or meanings("follow").get(word_at(self.words, at + 1)) == "later"
         if self.head.amount.value is None:
@@ -101,7 +102,7 @@ class _Tail:
         """`(ULN 40)`, `(ref 7-40)`, `[normal < 5]`, or a bare range in brackets or in a table."""
         words, is_cued = self.words, False
         for index in range(at, min(at + _MOST_WORDS_TO_REFERENCE, self.limit)):
-            if quantity := read_quantity(self.tokens, index):
+            if quantity := self.quantities.get(index):
                 normal, last = self._normal_range(quantity, is_cued)
                 if normal is None or self.measure.kind == "score":
                     break
@@ -119,7 +120,7 @@ class _Tail:
         amount, last = quantity.amount, quantity.last
         if amount.unit in LIMIT_UNITS:
             step = word_at(self.words, last) in (":", "=", "of", "is", "(")
-            stated = read_quantity(self.tokens, last + step) or read_quantity(self.tokens, last)
+            stated = self.quantities.get(last + step) or self.quantities.get(last)
             if amount.value != 1 or stated is None or stated.amount.value is None:
                 return None, last
             comparator = "<=" if amount.unit == "xULN" else ">="
@@ -133,7 +134,7 @@ class _Tail:
         opener = word_at(words, at)
         if opener not in ("(", "[", "or", "/", "="):
             return at
-        found = read_quantity(self.tokens, at + 1 + (word_at(words, at + 1) == "or"))
+        found = self.quantities.get(at + 1 + (word_at(words, at + 1) == "or"))
         if found is None or found.amount.unit == amount.unit:
             return at
         one, other = self.measure.in_own_unit(amount), self.measure.in_own_unit(found.amount)
@@ -160,12 +161,8 @@ class _Tail:
         link = self.words[first - 1]
         joined: Joined = "or" if link == "or" else "and" if link == "and" else ""
         span = place(self.tokens, first, last)
-        return [
-            replace(
-                each, amount=amount, sex=sex, repeated=True, joined=each.joined or joined, **span
-            )
-            for each in self.readings
-        ]
+        again = (replace(each, amount=amount, sex=sex, **span) for each in self.readings)
+        return [replace(each, repeated=True, joined=each.joined or joined) for each in again]
 
     def _next_value(self, quantity: Quantity, free_from: int) -> tuple[str, Reading | None]:
         """`12 to 8`, `now 3`, `against a baseline of 70`, `and 7.4 on 20 December`."""
@@ -198,8 +195,8 @@ def _sex_of(word: str) -> Sex | None:
 
 
 def _sex_within(words: list[str], first: int, last: int) -> Sex | None:
-    named = [word for word in words[max(first, 0) : last] if word in meanings("sex") and word[1:]]
-    sexes = set(map(_sex_of, named))
+    named = meanings("sex").keys() & words[max(first, 0) : last]
+    sexes = {_sex_of(word) for word in named if len(word) > 1}
     return sexes.pop() if len(sexes) == 1 else None
 
 

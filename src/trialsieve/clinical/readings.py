@@ -1,6 +1,5 @@
 """Pairs measures with their values or bounds: `AST and ALT ≤ 2.5 × ULN`, `Hb fell to 8`."""
 
-from functools import lru_cache
 from math import isfinite
 
 from msgspec.structs import replace
@@ -8,32 +7,24 @@ from msgspec.structs import replace
 from trialsieve.clinical.amounts import LIMIT_UNITS, Amount
 from trialsieve.clinical.measures import by_loinc, by_name, measure, measure_key
 from trialsieve.clinical.quantities import Quantity, find_quantities
-from trialsieve.clinical.reading_groups import find_groups
+from trialsieve.clinical.reading_groups import Group, find_groups
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.reading_search import Search
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import Tokens, once_for_a_text
 from trialsieve.clinical.units import unit_key
 from trialsieve.clinical.unnamed import coma_scores, read_unnamed
+from trialsieve.clinical.wording import phrases
 from trialsieve.clinical.wrapping import across_lines
-
-__all__ = ["Reading", "find_readings", "measured_tokens", "reading_of"]
 
 _GROUPS_AHEAD = 5
 
 
-@lru_cache(maxsize=4)  # The stage and date finders ask again for the same tokens.
+@once_for_a_text
 @across_lines
 def find_readings(tokens: Tokens) -> list[Reading]:
-    groups = find_groups(tokens)
     quantities = find_quantities(tokens)
-    units = {quantity.amount.unit for quantity in quantities} if groups else set()
-    found: list[Reading] = []
-    for index, group in enumerate(groups, 1):
-        free_from = found[-1].last if found else 0
-        if group[0].first >= free_from and group[-1].may_have_value(units):
-            later = (other[0] for other in groups[index : index + _GROUPS_AHEAD])
-            limit = next((named.first for named in later if not named.is_host), len(tokens))
-            found += Search(tokens, group, free_from, limit).readings()
+    groups = find_groups(tokens)
+    found = _named(tokens, groups, quantities) if groups else []
     if quantities:
         found = _with_unnamed(tokens, found, quantities)
     if coma := coma_scores(tokens):
@@ -41,9 +32,24 @@ def find_readings(tokens: Tokens) -> list[Reading]:
     return _settle_units(found) if len(found) > 1 else found
 
 
-@lru_cache(maxsize=4)
+def _named(tokens: Tokens, groups: list[Group], quantities: list[Quantity]) -> list[Reading]:
+    units = {quantity.amount.unit for quantity in quantities}
+    has_values = bool(quantities) or not phrases("level").telling.isdisjoint(tokens.words)
+    found: list[Reading] = []
+    for index, group in enumerate(groups, 1):
+        free_from, head, tail = found[-1].last if found else 0, group[0], group[-1]
+        if head.first < free_from or not tail.may_have_value(units):
+            continue
+        if has_values or head.scale or tail.scale:
+            later = (other[0] for other in groups[index : index + _GROUPS_AHEAD])
+            limit = next((named.first for named in later if not named.is_host), len(tokens.words))
+            found += Search(tokens, group, free_from, limit).readings()
+    return found
+
+
+@once_for_a_text
 def measured_tokens(tokens: Tokens) -> frozenset[int]:
-    """The tokens that belong to a reading of a known measure, and so to no stage or date."""
+    """The tokens that belong to a reading of a known measure, and so to no stage."""
     spans = {(reading.first, reading.last) for reading in find_readings(tokens) if reading.known}
     return frozenset(index for span in spans for index in range(*span))
 

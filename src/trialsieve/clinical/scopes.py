@@ -124,11 +124,8 @@ class Sentence:
             if unit.role == "phrase" and not depth and (covered or unit.last - unit.first > 1):
                 # The noun of "no recurrence of" is denied; what follows it is not.
                 return end + 1
-            if (
-                unit.word == ","
-                and not depth
-                and not (covered and self._list_goes_on(at, end, rule))
-            ):
+            is_comma = unit.word == "," and not depth
+            if is_comma and not (covered and self._list_goes_on(at, end, rule)):
                 break
             if covered and self._starts_statement(at, end, rule):
                 break

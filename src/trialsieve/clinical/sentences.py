@@ -8,7 +8,7 @@ _SHORTENED = frozenset({"dr", "mr", "mrs", "ms", "st", "vs", "approx", "prof", "
 _UNFINISHED = frozenset(
     {",", "and", "or", "nor", "of", "for", "with", "to", "the", "any", "denies"}
 )
-_WRAP_WIDTH = 45  # a shorter line was ended on purpose
+WRAP_WIDTH = 45  # a shorter line was ended on purpose
 
 
 def sentences(tokens: Tokens) -> list[tuple[int, int]]:
@@ -40,7 +40,7 @@ def _is_wrapped(tokens: Tokens, at: int, width: int) -> bool:
         return False
     is_answer = tokens.words[at - 2] == ":"
     return (tokens.words[at - 1] in _UNFINISHED and not is_answer) or (
-        width >= _WRAP_WIDTH and tokens.written[at + 1][0].islower()
+        width >= WRAP_WIDTH and tokens.written[at + 1][0].islower()
     )
 
 

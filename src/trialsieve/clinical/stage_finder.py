@@ -1,98 +1,61 @@
 """Finds stage, TNM, grade, extent, sites of spread and course, in notes and in criteria."""
 
 import re
-from bisect import bisect_left, bisect_right
 from itertools import takewhile
 from typing import cast
 
-from trialsieve.clinical.amounts import Span
 from trialsieve.clinical.grades import starts_a_count
 from trialsieve.clinical.numerals import ROMAN
-from trialsieve.clinical.quantities import RANGE_WORDS, comparator_after, comparator_before
+from trialsieve.clinical.quantities import (
+    RANGE_WORDS,
+    comparator_after,
+    comparator_at,
+    comparator_before,
+)
 from trialsieve.clinical.readings import measured_tokens
-from trialsieve.clinical.staging import Axis, Stage
+from trialsieve.clinical.stage_ranges import between, bounded
+from trialsieve.clinical.staging import Axis, Stage, StageMention
+from trialsieve.clinical.tnm import find_tnm
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import read_unit
-from trialsieve.clinical.wording import DASHES, meanings, phrases, place, touches, word_at
+from trialsieve.clinical.wording import meanings, phrases, place, touches, word_at
 from trialsieve.clinical.wrapping import across_lines
 
 _LEVEL = re.compile(r"(iv|i{1,3}|v|[ⅰⅱⅲⅳ]|[0-5])([a-d][1-3]?)?[esx]?")
-_TNM_VALUE = r"(?:[0-4](?:mi|[a-dA-D](?![a-z]))?|is|a|[xX]|any|\+)"
-_TNM_LINK = r"(?: ?[-–/] ?| to |,? or |, ?)"
-_TNM_MORE = r"(?:[0-4][a-d]?|(?<=[a-d][-–/])[b-d]|(?<=T)(?:is|a))(?![\d%]|\.\d|[e-z])"
-_TNM = re.compile(
-    rf"[ ,/]{{0,2}}(?:yp|yc|[cpru])?([TNM])({_TNM_VALUE})"
-    rf"((?:{_TNM_LINK}(?:[cp]?\1)?{_TNM_MORE}){{0,6}})"
-)
-_TNM_PART = re.compile(r"([-–]|to)|([0-4][a-d]?|is|(?<![a-z])[a-d](?![a-zA-Z])|(?<=T)a)")
-_TNM_OPENING = re.compile(r"[TNM](?:[0-4+]|(?:is|a|any|x)(?![a-z]))")
-_TOP = {"stage": 4, "grade": 5, "T": 4, "N": 3, "M": 1}
 _LINKS = frozenset({",", "/", "or", "and", "&"})
 _BEFORE_SITES = frozenset(
     {"to", "in", "of", "the", "involving", "(", "both", "multiple", "his", "her"}
 )
+_SPREAD_TO = ["metastatic", "to"]
 _MOST_WORDS_IN_LIST = 16
 _MOST_WORDS_IN_NAME = 6
 
 
-class StageMention(Span, frozen=True):
-    stage: Stage
-
-
 @across_lines
 def find_stages(tokens: Tokens) -> list[StageMention]:
+    words = tokens.words
     found: list[StageMention] = []
-    for (meaning, *_), first, last in phrases("stage word").scan(tokens.words):
+    for (meaning, *_), first, last in phrases("stage word").scan(words):
         free_from = found[-1].last if found else 0
         if first < free_from or meaning == "other":
             continue
         if meaning.startswith("numbered"):
             found += _numbered(tokens, cast(Axis, meaning.split()[1]), first, last)
-        elif meaning in ("spread", "involvement") or tokens.words[first : last + 1] == [
-            "metastatic",
-            "to",
-        ]:
+        elif meaning in ("spread", "involvement") or words[first : last + 1] == _SPREAD_TO:
             found += _spread(tokens, first, last, free_from, meaning == "involvement")
         else:
             axis, *values = meaning.removeprefix("no ").split()
             stage = Stage(cast(Axis, axis), tuple(values), not meaning.startswith("no "))
-            sites = _sites_after_name(tokens, last) if tokens.words[first] == "metastatic" else []
+            sites = _sites_after_name(tokens, last) if words[first] == "metastatic" else []
             if not sites or sites[0].first != first:
                 found.append(StageMention(stage, **place(tokens, first, last)))
             found += sites
     if len(found) > 1:
         found = _merge_alternatives(tokens, found)
-    if tnm := _find_tnm(tokens):
+    if tnm := find_tnm(tokens):
         taken = {at for mention in found for at in range(mention.first, mention.last)}
         found = sorted(found + [m for m in tnm if m.first not in taken], key=lambda m: m.first)
     return found
-
-
-def _between(low: str, high: str) -> list[str]:
-    """`1b` to `3a` is 1b, 1c, 1d, 2, 3a."""
-    if not low[0].isdecimal() or not high[0].isdecimal():
-        return [low, *(_between("1", high) if high[0].isdecimal() else [high])]
-    values = []
-    for number in map(str, range(int(low[0]), int(high[0]) + 1)):
-        first = low[1:2] if number == low[0] else ""
-        last = high[1:2] if number == high[0] else ""
-        if first in ("", "a") and not last:
-            values.append(number)
-        else:
-            values += [number + letter for letter in "abcd" if first <= letter <= (last or "d")]
-    return values or [low, high]
-
-
-def _bounded(axis: Axis, comparator: str, values: list[str]) -> tuple[str, ...]:
-    if comparator in ("", "=") or not values[0][0].isdecimal():
-        return tuple(dict.fromkeys(values))
-    if comparator[0] == ">":
-        reach = _between(values[0], str(_TOP[axis]))
-    else:
-        reach = ["a", "is"] * (axis == "T") + _between("0", values[-1])
-    if "=" not in comparator:
-        reach = [value for value in reach if not value.startswith(tuple(values))]
-    return tuple(reach or values)
 
 
 def _level(tokens: Tokens, at: int, before: str) -> tuple[str, int] | None:
@@ -101,14 +64,9 @@ def _level(tokens: Tokens, at: int, before: str) -> tuple[str, int] | None:
     if before[1:] and len(word) == 1 and word in "bcd":
         return before[0] + word, last  # IIIA/B
     following = word_at(words, last)
-    if (
-        (
-            (word.isdecimal() and touches(tokens, last))
-            or (len(following) == 1 and tokens.written[last] in "ABC")
-        )
-        and following[:1] in "abcd"
-        and _LEVEL.fullmatch(word + following)
-    ):
+    is_glued = word.isdecimal() and touches(tokens, last)
+    is_capital = len(following) == 1 and tokens.written[last] in "ABC"
+    if (is_glued or is_capital) and following[0] in "abcd" and _LEVEL.fullmatch(word + following):
         word, last = word + following, last + 1
     found = _LEVEL.fullmatch(word)
     if found is None or (word.isdecimal() and read_unit(tokens, last)[0]):
@@ -120,7 +78,7 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
     """`stage IIIB/IV`, `stages I to III`, `grade ≥ 2`, `≤ grade 1`."""
     words = tokens.words
     at += word_at(words, at) in (":", "of", "is", "-")
-    comparator, at = phrases("comparator").at(words, at) or ("", at)
+    comparator, at = comparator_at(words, at)
     if not comparator:
         comparator, first = _comparator_before_scheme(words, first)
     level = _level(tokens, at, "")
@@ -134,7 +92,7 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
         level = _level(tokens, at, values[-1])
         if level is None or level[0] < values[-1] or starts_a_count(words, link, at, level[1]):
             break
-        values += _between(values.pop(), level[0]) if link in RANGE_WORDS else [level[0]]
+        values += between(values.pop(), level[0]) if link in RANGE_WORDS else [level[0]]
         last = level[1]
     if not comparator:
         comparator, last = comparator_after(tokens, last, graded=True)
@@ -142,9 +100,8 @@ def _numbered(tokens: Tokens, axis: Axis, first: int, at: int) -> list[StageMent
         comparator, last = ">=", last + 1
     if last - 1 in measured_tokens(tokens):
         return []
-    return [
-        StageMention(Stage(axis, _bounded(axis, comparator, values)), **place(tokens, first, last))
-    ]
+    stage = Stage(axis, bounded(axis, comparator, values))
+    return [StageMention(stage, **place(tokens, first, last))]
 
 
 def _past_aside(words: list[str], at: int) -> int:
@@ -160,68 +117,6 @@ def _comparator_before_scheme(words: list[str], at: int) -> tuple[str, int]:
         index = scheme[1]
     comparator, first = comparator_before(words, index)
     return (comparator, first) if comparator else ("", at)
-
-
-def _find_tnm(tokens: Tokens) -> list[StageMention]:
-    words, text = tokens.words, tokens.text
-    found: list[StageMention] = []
-    done = 0
-    for opening in _TNM_OPENING.finditer(text):
-        at = bisect_right(tokens.starts, opening.start()) - 1
-        if at < done:
-            continue
-        parts: list[re.Match[str]] = []
-        position, done = tokens.starts[at], at + 1
-        while len(parts) < 6 and (part := _TNM.match(text, position)):
-            parts.append(part)
-            position = part.end()
-        if not parts or text[parts[-1].end() : parts[-1].end() + 1].isalnum():
-            continue
-        done = bisect_left(tokens.starts, parts[-1].end())
-        is_plain = len({part[1] for part in parts}) > 1 or words[at][0] not in "tnm"
-        if is_plain or _is_lone_tnm(tokens, at, done):
-            found += _tnm_mentions(tokens, parts, at, done)
-    return found
-
-
-def _is_lone_tnm(tokens: Tokens, first: int, last: int) -> bool:
-    """`T2` is also a vertebra, an MRI sequence and a hormone, so it needs talk of a tumour."""
-    words = tokens.words
-    after = word_at(words, last + (word_at(words, last) in DASHES))
-    if after[:1].isdecimal() or not meanings("not TNM").keys().isdisjoint(
-        (after, word_at(words, first - 1))
-    ):
-        return False
-    near = words[max(first - 12, 0) : last + 8]
-    return len(words) < 8 or any(
-        word.startswith(("stag", "tumo", "cancer", "metasta", "tnm", "disease", "nod"))
-        or word.endswith("oma")
-        for word in near
-    )
-
-
-def _tnm_mentions(
-    tokens: Tokens, parts: list[re.Match[str]], first: int, last: int
-) -> list[StageMention]:
-    comparator, first = comparator_before(tokens.words, first)
-    if not comparator:
-        comparator, last = comparator_after(tokens, last)
-    found: list[StageMention] = []
-    for part in parts:
-        axis, value = cast(Axis, part[1]), part[2].lower()
-        if value in ("x", "any"):
-            continue
-        values, ranged = _between("1", str(_TOP[axis])) if value == "+" else [value], False
-        for dash, more in _TNM_PART.findall(
-            part[3].replace(f"c{axis}", axis).replace(f"p{axis}", axis)
-        ):
-            if more:
-                more = values[-1][0] + more if more in "bcd" else more
-                values += _between(values.pop(), more) if ranged else [more]
-            ranged = bool(dash)
-        stage = Stage(axis, _bounded(axis, "" if found else comparator, values))
-        found.append(StageMention(stage, **place(tokens, first, last)))
-    return found
 
 
 def _spread(
@@ -272,7 +167,7 @@ def _sites(
     sites, links, passed, edge, origin = [], set[str](), set[str](), at, at
     while at != limit and abs(at - origin) < _MOST_WORDS_IN_LIST:
         word = word_at(words, at - backwards)
-        if (site := table.at(words, at)) and (site[1] >= limit if backwards else True):
+        if (site := table.at(words, at)) and (site[1] >= limit or not backwards):
             sites.append(site[0])
             links |= passed
             at = edge = site[1]
@@ -295,19 +190,13 @@ def _merge_alternatives(tokens: Tokens, found: list[StageMention]) -> list[Stage
     for mention in reversed(found):
         if merged and mention.last <= merged[-1].first:
             after, stage = merged[-1], mention.stage
-            between = set(tokens.words[mention.last : min(after.first, mention.last + 5)])
+            links = set(tokens.words[mention.last : min(after.first, mention.last + 5)])
             alike = stage.axis == after.stage.axis and stage.present == after.stage.present
-            in_list = (
-                alike
-                and between <= _LINKS
-                and bool(between & {"or", "/"} or (in_list and between == {","}))
-            )
+            is_choice = "or" in links or "/" in links or (in_list and links == {","})
+            in_list = alike and is_choice and links <= _LINKS
             if in_list:
-                either = Stage(
-                    stage.axis,
-                    tuple(dict.fromkeys(stage.values + after.stage.values)),
-                    stage.present,
-                )
+                values = tuple(dict.fromkeys(stage.values + after.stage.values))
+                either = Stage(stage.axis, values, stage.present)
                 merged[-1] = StageMention(either, **place(tokens, mention.first, after.last))
                 continue
         merged.append(mention)

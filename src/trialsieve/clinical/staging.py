@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from trialsieve.clinical.amounts import Comparison, Truth, agreed, opposite
+from trialsieve.clinical.amounts import Comparison, Span, Truth, agreed, opposite
 
 Axis = Literal["stage", "T", "N", "M", "grade", "extent", "site", "course"]
 Answer = tuple[Truth, int]
@@ -19,7 +19,7 @@ _ACTIVE_AGAIN = frozenset({"relapsed", "refractory", "progressive"})
 _UNKNOWN: Answer = None, -1
 
 
-class Stage(Struct, frozen=True, omit_defaults=True):
+class Stage(Struct, frozen=True, omit_defaults=True, gc=False):
     axis: Axis
     values: tuple[str, ...]
     """Any one of them. On the numbered axes they are like `3` and `3b`, and `3` covers `3b`."""
@@ -39,6 +39,10 @@ class Stage(Struct, frozen=True, omit_defaults=True):
             return f"{'' if self.present else 'no '}{text.replace('cns', 'CNS')} metastases"
         text = f"{self.axis} {text}" if self.axis in ("stage", "grade") else text
         return text if self.present else f"not {text}"
+
+
+class StageMention(Span, frozen=True):
+    stage: Stage
 
 
 def satisfies(have: Sequence[Stage], asked: Stage) -> Comparison:
@@ -97,9 +101,8 @@ class _Disease:
         """The latest word on any of these values."""
         for index in reversed(range(len(self.facts))):
             fact = self.facts[index]
-            if fact.axis == axis and (
-                set(fact.values) <= {*values} if fact.present else values[0] in fact.values
-            ):
+            says = set(fact.values) <= {*values} if fact.present else values[0] in fact.values
+            if fact.axis == axis and says:
                 return fact.present, index
         return _UNKNOWN
 
@@ -110,11 +113,8 @@ class _Disease:
                 return True, index
         told = [self.stated("extent", "metastatic"), self.numbered("M", "1")]
         told.append(_only(True, self.stated("extent", "localized"), False))
-        return max(
-            (answer for answer in told if answer[0] is not None),
-            key=lambda answer: answer[1],
-            default=_UNKNOWN,
-        )
+        known = [answer for answer in told if answer[0] is not None]
+        return max(known, key=lambda answer: answer[1], default=_UNKNOWN)
 
     def metastatic(self) -> Answer:
         spread = self.spread()
@@ -148,66 +148,49 @@ class _Disease:
         return _UNKNOWN
 
     def site(self, site: str) -> Answer:
-        members = _SITE_GROUPS.get(site, set())
-        stated = [self.stated("site", each) for each in (site, *sorted(members))]
+        members = sorted(_SITE_GROUPS.get(site, ()))
+        stated = [self.stated("site", each) for each in (site, *members)]
+        # Where these are clear, so is the site. A clear brain is how a clear CNS is reported.
+        covering = [group for group, sites in _SITE_GROUPS.items() if site in sites]
+        covering += ["brain"] if site == "cns" else []
         return _first(
             next((answer for answer in stated if answer[0]), stated[0]),
-            *(
-                _only(False, self.stated("site", g), False)
-                for g in _SITE_GROUPS
-                if site in _SITE_GROUPS[g]
-            ),
-            _only(False, self.stated("site", "brain"), False) if site == "cns" else _UNKNOWN,
-            self.numbered("N", "1", "2", "3")
-            if site == "node"
-            else _only(False, self.metastatic(), False),
+            *(_only(False, self.stated("site", each), False) for each in covering),
+            self.in_nodes() if site == "node" else _only(False, self.metastatic(), False),
         )
+
+    def in_nodes(self) -> Answer:
+        return self.numbered("N", "1", "2", "3")
 
     def extent(self, value: str) -> Answer:
         metastatic = self.metastatic()
         if value == "metastatic":
             return metastatic
         stated = self.stated("extent", value)
-        if value in ("resectable", "unresectable"):
-            other = self.stated(
-                "extent", "resectable" if value == "unresectable" else "unresectable"
-            )
-            spread = _only(True, metastatic, True) if value == "unresectable" else _UNKNOWN
-            return _first(stated, _only(True, other, False), spread)
+        if value == "resectable":
+            return _first(stated, _only(True, self.stated("extent", "unresectable"), False))
+        if value == "unresectable":
+            resectable = self.stated("extent", "resectable")
+            return _first(stated, _only(True, resectable, False), _only(True, metastatic, True))
         if metastatic[0]:
             return value == "advanced", metastatic[1]
-        if value == "localized":
-            small = (
-                self.numbered("T", "a", "is", "1", "2")
-                if self.numbered("N", "1", "2", "3")[0] is not True
-                else _UNKNOWN
-            )
-            return _first(
-                stated,
-                _only(True, self.numbered("stage", "0", "1", "2"), True),
-                _only(True, small, True),
-            )
-        early = _first(
-            _only(True, self.numbered("stage", "0", "1"), False),
-            _only(True, self.stated("extent", "localized"), False),
-        )
+        return _first(stated, self.localized() if value == "localized" else self.advanced(value))
+
+    def localized(self) -> Answer:
+        small = _UNKNOWN if self.in_nodes()[0] else self.numbered("T", "a", "is", "1", "2")
+        early = self.numbered("stage", "0", "1", "2")
+        return _first(_only(True, early, True), _only(True, small, True))
+
+    def advanced(self, value: str) -> Answer:
+        """`value` is `advanced` or `locally_advanced`."""
+        is_local = value == "locally_advanced"
+        words = ["locally_advanced", "unresectable"] + ([] if is_local else ["metastatic"])
+        late = [self.stated("extent", *words), self.numbered("stage", "3", "4")]
+        late += [self.numbered("T", "3", "4")] if is_local else []
+        early = [self.numbered("stage", "0", "1"), self.stated("extent", "localized")]
         return _first(
-            stated,
-            _only(
-                True,
-                self.stated(
-                    "extent",
-                    "locally_advanced",
-                    "unresectable",
-                    *["metastatic"] * (value == "advanced"),
-                ),
-                True,
-            ),
-            _only(True, self.numbered("stage", "3", "4"), True),
-            _only(True, self.numbered("T", "3", "4"), True)
-            if value == "locally_advanced"
-            else _UNKNOWN,
-            _UNKNOWN if self.came_back() else early,
+            *(_only(True, answer, True) for answer in late),
+            *(_only(True, answer, False) for answer in early if not self.came_back()),
         )
 
     def course(self, asked: set[str]) -> Answer:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from trialsieve.clinical.amounts import Amount, Truth, agreed
 from trialsieve.clinical.units import convert
 
+WindowKind = Literal["ago", "lasting", "ahead"]
 _ISO = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?(?![-/.]\d\d?[-/.])")
 DAYS_IN = {
     "minute": 1 / 1440,
@@ -73,10 +74,10 @@ def shift(day: date, count: float, unit: str) -> date:
     return date.fromordinal(min(max(ordinal, 1), date.max.toordinal()))
 
 
-class Window(Struct, frozen=True, omit_defaults=True):
+class Window(Struct, frozen=True, omit_defaults=True, gc=False):
     """How long ago something happened, how long it has lasted, or how soon it will happen."""
 
-    kind: Literal["ago", "lasting", "ahead"]
+    kind: WindowKind
     amount: Amount
     """In a unit of time, or in `half-life`."""
     half_lives: float = 0

@@ -1,8 +1,12 @@
 """Text cut once into the words, numbers and signs that every other reader works on."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+from functools import wraps
 from itertools import accumulate
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
 
 # A number keeps its separators (1,500.5) and a word its digits (HbA1c); a sign stands alone.
 # The pattern opens with a plain set and tries a-z before other letters, which makes it quick.
@@ -18,19 +22,34 @@ _TOKEN = re.compile(
 class Tokens:
     """`words[i]` is `text[starts[i]:ends[i]]` in lower case. A line break is a token too."""
 
-    __slots__ = ("ends", "starts", "text", "words", "written")
+    __slots__ = ("ends", "found", "starts", "text", "words", "written")
 
     def __init__(self, text: str) -> None:
         pieces = _TOKEN.split(text)
         edges = list(accumulate(map(len, pieces)))
         self.text = text
         self.written: list[str] = pieces[1::2]
-        self.words: list[str] = list(map(str.lower, self.written))
+        self.words: list[str] = [word.lower() for word in self.written]
         self.starts = edges[:-1:2]
         self.ends = edges[1::2]
+        self.found: dict[object, Any] = {}
+        """What `once_for_a_text` keeps."""
 
     def __len__(self) -> int:
         return len(self.words)
+
+
+def once_for_a_text(find: Callable[[Tokens], Result]) -> Callable[[Tokens], Result]:
+    """For a finder that others build on. Its result lives as long as the tokens, and no longer."""
+
+    @wraps(find)
+    def remembering(tokens: Tokens) -> Result:
+        if find not in tokens.found:
+            tokens.found[find] = find(tokens)
+        result: Result = tokens.found[find]
+        return result
+
+    return remembering
 
 
 def words_of(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.amounts import TIME_UNITS, Amount
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.wording import DASHES, DATA, Phrases, meanings, phrases, word_at
 from trialsieve.common.knowledge import load_table
@@ -21,7 +21,6 @@ _POWER = re.compile(
 _POWER_OPENERS = ("x", "×", "*", "·", "✕", "10")
 _PER = frozenset({"/", "per", "／"})
 _BEFORE_PERIOD = frozenset({"a", "an", "each", "every", "in"})
-_PERIODS = frozenset({"day", "week", "month", "year", "hour", "minute"})
 _TEMPERATURES = {"c": ("°C", 25, 45), "f": ("°F", 86, 112)}
 # In `Na 140 K 4.1`, `T 37 HR 80` and `66 M` these are names or flags.
 _ALSO_NAMES = frozenset({"k", "hr", "mg", "m", "h", "s", "d", "l", "ms", "cc", "cp", "ft"})
@@ -117,18 +116,17 @@ def _read_compound(tokens: Tokens, at: int) -> tuple[str, int]:
     top, last = spellings.at(words, last) or ("", last)
     if top.startswith("10^"):
         power, top = top, ""
-        _, last = spellings.at(words, last) or ("", last)
-    parts = [f"{power} {'' if top == 'cells' else top}".strip()]
-    while len(parts) <= _MOST_DIVISORS:
+        last = (spellings.at(words, last) or ("", last))[1]
+    unit = f"{power} {'' if top == 'cells' else top}".strip()
+    for _ in range(_MOST_DIVISORS):
         word = word_at(words, last)
-        if word not in _PER and not (top and word in _BEFORE_PERIOD and top not in _PERIODS):
+        if word not in _PER and not (top and word in _BEFORE_PERIOD and top not in TIME_UNITS):
             break
         divisor = phrases("divisor").at(words, last + 1) or spellings.at(words, last + 1)
-        if divisor is None or (word not in _PER and divisor[0] not in _PERIODS):
+        if divisor is None or (word not in _PER and divisor[0] not in TIME_UNITS):
             break
-        parts.append(divisor[0])
-        last = divisor[1]
-    return "/".join(parts) or top, last
+        unit, last = f"{unit}/{divisor[0]}", divisor[1]
+    return unit or top, last
 
 
 def unit_key(text: str) -> str:

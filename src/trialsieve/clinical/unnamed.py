@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left
 
 from trialsieve.clinical.amounts import LIMIT_UNITS, TIME_UNITS, Amount
+from trialsieve.clinical.doses import is_dose
+from trialsieve.clinical.grades import is_class
 from trialsieve.clinical.markers import gene_symbol
 from trialsieve.clinical.measures import is_telling, measure, plain_name
-from trialsieve.clinical.quantities import Quantity, is_dose, read_pair, read_quantity
+from trialsieve.clinical.quantities import Quantity, read_pair, read_quantity
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.units import convert
@@ -26,6 +28,9 @@ _BY_UNIT = {
 }
 _MOST_WORDS_IN_NAME = 6
 _MOST_WORDS_TO_YEARS = 6
+_NO_WEIGHT = frozenset({"lift", "lifting", "losing", "by"})
+_ENDS_A_LINK = frozenset({",", "(", ")", "]", ";", "\n", ".", "to", "in"})
+_MOST_WORDS_IN_LINK = 5
 _ADULT_KG = Amount(30, 300)
 _COMA_PARTS = re.compile(r"E(?<!\wE)([1-4]) ?V([1-5]) ?M([1-6])\b")
 _STANDING_CM = Amount(120, 230)
@@ -41,32 +46,24 @@ def read_unnamed(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Rea
     if key is None:
         found = _by_form(tokens, quantity) or _pressure(tokens, quantity)
         return found or _unlisted(tokens, quantity, free_from)
-    near = words[max(quantity.first - 4, 0) : quantity.last + 3]
-    if key == "weight":
-        kilograms = convert(amount, "kg")
-        changed = "change" in map(meanings("other quantity").get, near) or not {
-            "lift",
-            "lifting",
-            "losing",
-            "by",
-        }.isdisjoint(near)
-        if (
-            changed
-            or kilograms is None
-            or not Amount.exactly(kilograms.numbers[0]).within(_ADULT_KG)
-        ):
-            return []
-    if (
-        key == "temperature"
-        and words[quantity.last - 1] in ("c", "f")
-        and words[quantity.first].isdecimal()
-    ):
+    if key == "weight" and not _is_body_weight(words, quantity):
+        return []
+    is_bare = words[quantity.first].isdecimal() and words[quantity.last - 1] in ("c", "f")
+    if key == "temperature" and is_bare:
         return []  # `98 F` may be a woman.
     span = place(tokens, quantity.first, quantity.last)
     found = [Reading(key, amount, **span)]
     if key == "cigarettes":
         found += _pack_years(tokens, quantity)
     return found
+
+
+def _is_body_weight(words: list[str], quantity: Quantity) -> bool:
+    near = words[max(quantity.first - 4, 0) : quantity.last + 3]
+    if "change" in map(meanings("other quantity").get, near) or not _NO_WEIGHT.isdisjoint(near):
+        return False
+    kilograms = convert(quantity.amount, "kg")
+    return bool(kilograms and Amount.exactly(kilograms.numbers[0]).within(_ADULT_KG))
 
 
 def _by_form(tokens: Tokens, quantity: Quantity) -> list[Reading]:
@@ -77,9 +74,8 @@ def _by_form(tokens: Tokens, quantity: Quantity) -> list[Reading]:
     if _WEEKS_AND_DAYS.fullmatch(word_at(words, last)):
         weeks = Amount.exactly(amount.value, "week")
         return [Reading("gestational_age", weeks, **place(tokens, quantity.first, last + 1))]
-    if amount.unit in ("cm", "m", "in") and not {"kg", "lb", "lbs"}.isdisjoint(
-        words[max(quantity.first - 2, 0) : last + 3]
-    ):
+    near = words[max(quantity.first - 2, 0) : last + 3]
+    if amount.unit in ("cm", "m", "in") and not {"kg", "lb", "lbs"}.isdisjoint(near):
         centimetres = convert(amount, "cm")
         if centimetres and centimetres.within(_STANDING_CM):
             return [Reading("height", amount, **place(tokens, quantity.first, last))]
@@ -89,7 +85,7 @@ def _by_form(tokens: Tokens, quantity: Quantity) -> list[Reading]:
 def coma_scores(tokens: Tokens) -> list[Reading]:
     """`E1V2M3` is a Glasgow Coma Scale of 6."""
     found = []
-    for parts in _COMA_PARTS.finditer(tokens.text):
+    for parts in _COMA_PARTS.finditer(tokens.text) if "V" in tokens.text else ():
         first, last = (bisect_left(tokens.starts, edge) for edge in parts.span())
         total = Amount.exactly(sum(map(int, parts.groups())))
         found.append(Reading("gcs", total, **place(tokens, first, last)))
@@ -128,60 +124,55 @@ def _pressure(tokens: Tokens, quantity: Quantity) -> list[Reading]:
 
 
 def _unlisted(tokens: Tokens, quantity: Quantity, free_from: int) -> list[Reading]:
+    """A measure that the table lacks: a name, perhaps its `(acronym)`, a link, and the value."""
     words, amount = tokens.words, quantity.amount
-    if (
-        quantity.first <= free_from
-        or is_dose(amount.unit)
-        or word_at(words, quantity.last) in meanings("counted")
-    ):
+    if quantity.first <= free_from or word_at(words, quantity.last) in meanings("counted"):
         return []
-    end, scored = quantity.first, False
-    while end > free_from and quantity.first - end < 5 and not is_telling(words[end - 1]):
-        if (
-            words[end - 1] in (",", "(", ")", "]", ";", "\n", ".", "to", "in")
-            or meanings("filler").get(words[end - 1]) == "class"
-        ):
-            break
-        scored |= words[end - 1] in meanings("name sign")
-        end -= 1
-    short = ""
+    if is_dose(amount.unit) or (amount.unit in LIMIT_UNITS and amount.value == 1):
+        return []
+    end = link = _link_start(words, quantity.first, free_from)
+    acronym = ""
     if end - 3 >= free_from and words[end - 1] == ")" and words[end - 3] == "(":
-        short, end = words[end - 2], end - 3
+        acronym, end = words[end - 2], end - 3
+    first = _name_start(words, end, free_from)
+    name = plain_name(words[first:end])
+    if not name[:1].isalpha() or words[end - 1] in meanings("other quantity"):
+        return []
+    if measure(name) or gene_symbol("".join(words[first:end])):
+        return []
+    if not amount.unit:
+        around = words[first:end] + words[link : quantity.first]
+        is_score = not meanings("name sign").keys().isdisjoint(around)
+        is_short = (
+            end - first <= 3 and len(words[end - 1]) > 2 and tokens.written[end - 1].isupper()
+        )
+        is_label = 1900 <= amount.numbers[0] <= 2100 or words[quantity.first - 1] in DASHES
+        if is_label or not (is_score or acronym or is_short):
+            return []
+    while not words[first][0].isalpha():
+        first += 1
+    return [Reading(acronym or name, amount, known=False, **place(tokens, first, quantity.last))]
+
+
+def _link_start(words: list[str], value: int, free_from: int) -> int:
+    """Where words such as `score of` start, which lead from a name to its value."""
+    at = value
+    while at > free_from and value - at < _MOST_WORDS_IN_LINK:
+        word = words[at - 1]
+        if is_telling(word) or word in _ENDS_A_LINK or is_class(word):
+            break
+        at -= 1
+    return at
+
+
+def _name_start(words: list[str], end: int, free_from: int) -> int:
     first = end
     while first > free_from and end - first < _MOST_WORDS_IN_NAME:
         word = words[first - 1]
-        in_name = (
-            word[0].isalpha()
-            or word in DASHES
-            or (word_at(words, first - 2) in DASHES and word.isdecimal())
-        )
-        if not in_name or word in meanings("name break"):
+        is_numbered = word.isdecimal() and word_at(words, first - 2) in DASHES
+        if not (word[0].isalpha() or word in DASHES or is_numbered):
+            break
+        if word in meanings("name break"):
             break
         first -= 1
-    name = plain_name(words[first:end])
-    if (
-        not name
-        or not name[0].isalpha()
-        or measure(name)
-        or gene_symbol("".join(words[first:end]))
-        or meanings("other quantity").get(words[end - 1])
-    ):
-        return []
-    if not amount.unit:
-        scored |= not meanings("name sign").keys().isdisjoint(words[first:end])
-        abbreviated = (
-            len(words[end - 1]) > 2 and tokens.written[end - 1].isupper() and end - first <= 3
-        )
-        is_year = 1900 <= amount.numbers[0] <= 2100
-        if (
-            not (scored or short or abbreviated)
-            or is_year
-            or word_at(words, quantity.first - 1) in DASHES
-        ):
-            return []
-    elif amount.unit in LIMIT_UNITS and amount.value == 1:
-        return []
-    while not words[first][0].isalpha():
-        first += 1
-    span = place(tokens, first, quantity.last)
-    return [Reading(short or name, amount, known=False, alias=name if short else "", **span)]
+    return first

@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount, Span
 from trialsieve.clinical.quantities import Quantity, find_quantities
-from trialsieve.clinical.times import Window
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.times import Window, WindowKind
+from trialsieve.clinical.tokens import Tokens, places_of
 from trialsieve.clinical.wording import meanings, phrases, place, word_at
 from trialsieve.clinical.wrapping import across_lines
 
-Kind = Literal["ago", "lasting", "ahead"]
 _WINDOW_UNITS = TIME_UNITS | {"half-life"}
 _BARE_UNITS = frozenset({"year", "month", "week"})
 _AGE_WORDS = frozenset({"age", "aged", "ages", "old", "older", "younger", "olds"})
@@ -27,7 +26,8 @@ class WindowMention(Span, frozen=True):
 
 @across_lines
 def find_windows(tokens: Tokens) -> list[WindowMention]:
-    lengths = [q for q in find_quantities(tokens) if q.amount.unit in _WINDOW_UNITS]
+    quantities = find_quantities(tokens)
+    lengths = quantities and [q for q in quantities if q.amount.unit in _WINDOW_UNITS]
     if not _BARE_UNITS.isdisjoint(tokens.words):
         lengths = sorted(lengths + _uncounted(tokens), key=lambda quantity: quantity.first)
     found: list[WindowMention] = []
@@ -42,10 +42,11 @@ def find_windows(tokens: Tokens) -> list[WindowMention]:
 def _uncounted(tokens: Tokens) -> list[Quantity]:
     """`the past year`, `within a month`, `at least a year`."""
     words, found = tokens.words, []
-    for at in [index for index, word in enumerate(words) if word in _BARE_UNITS and index]:
-        if meanings("window filler").get(words[at - 1]) in ("past", "next", "first"):
+    for at in places_of(_BARE_UNITS, words):
+        before = word_at(words, at - 1)
+        if meanings("window filler").get(before) in ("past", "next", "first"):
             found.append(Quantity(Amount.exactly(1, words[at]), **place(tokens, at, at + 1)))
-        elif words[at - 1] == "a":
+        elif before == "a":
             half = word_at(words, at - 2) == "half"
             if bound := phrases("comparator", True).at(words, at - 1 - half):
                 amount = Amount.bound(bound[0], 0.5 if half else 1, words[at])
@@ -53,7 +54,7 @@ def _uncounted(tokens: Tokens) -> list[Quantity]:
     return found
 
 
-class _Frame(Struct):
+class _Frame(Struct, gc=False):
     """The words around a length of time."""
 
     first: int
@@ -95,7 +96,7 @@ def _read_window(
     return WindowMention(window, **place(tokens, first, last))
 
 
-def _as_bound(words: list[str], amount: Amount, kind: Kind, frame: _Frame) -> Amount:
+def _as_bound(words: list[str], amount: Amount, kind: WindowKind, frame: _Frame) -> Amount:
     """A plain `4 weeks` is the most in `within 4 weeks`, and the least in `stopped 4 weeks ago`."""
     if amount.is_one_sided or (amount.value is None and frame.lead != "within"):
         return amount
@@ -161,26 +162,21 @@ def _lead(words: list[str], first: int) -> tuple[str, str, int]:
     return "", side, first
 
 
-def _kind(words: list[str], amount: Amount, frame: _Frame) -> Kind | None:
+def _kind(words: list[str], amount: Amount, frame: _Frame) -> WindowKind | None:
     lead, trail, is_plain = frame.lead, frame.trail, amount.value is not None
     during = words[frame.first] in ("during", "throughout") and trail == "of" and not frame.side
-    if (
-        frame.side == "next"
-        or during
-        or (trail == "after" and (frame.from_start or lead == "lasting"))
-    ):
+    follows_start = trail == "after" and (frame.from_start or lead == "lasting")
+    if frame.side == "next" or during or follows_start:
         return "ahead"
     if lead == "lasting":
         ended = word_at(words, frame.first - 1) in ("off", "discontinued", "stopped")
         return "ago" if ended else "lasting"
     if lead == "within":
-        return (
-            "ago" if not is_plain or frame.side or trail or words[frame.first] == "within" else None
-        )
+        is_bound = not is_plain or frame.side or trail or words[frame.first] == "within"
+        return "ago" if is_bound else None
     of_something = trail == "of" and not frame.from_start and words[frame.after_trail - 1] == "of"
-    if trail == "lasting" or (
-        of_something and word_at(words, frame.after_trail) not in ("prior", "last")
-    ):
+    of_something &= word_at(words, frame.after_trail) not in ("prior", "last")
+    if trail == "lasting" or of_something:
         return None if is_plain else "lasting"
     if trail in ("before", "since"):
         return "ago"

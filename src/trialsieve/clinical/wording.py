@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import compress, count
 from pathlib import Path
 from typing import Generic, TypedDict, TypeVar
 
 from msgspec import Struct
 
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import Tokens, telling_words, words_of
 from trialsieve.common.knowledge import load_table
 
 DATA = Path(__file__).parent / "data" / "quantities"
@@ -16,12 +15,9 @@ DASHES = frozenset("-‐‑‒–—−－")
 Meaning = TypeVar("Meaning")
 
 
-class _Node(Generic[Meaning]):
-    __slots__ = ("meanings", "next")
-
-    def __init__(self) -> None:
-        self.meanings: list[Meaning] = []
-        self.next: dict[str, _Node[Meaning]] = {}
+class _Node(Struct, Generic[Meaning], gc=False):
+    meanings: list[Meaning] = []
+    longer: dict[str, "_Node[Meaning]"] = {}
 
 
 class Phrases(Generic[Meaning]):
@@ -32,51 +28,57 @@ class Phrases(Generic[Meaning]):
 
     def __init__(self, entries: Iterable[tuple[str, Meaning]], *, backwards: bool = False) -> None:
         self._step, self._back = (-1, 1) if backwards else (1, 0)
-        self._root: _Node[Meaning] = _Node()
+        root: _Node[Meaning] = _Node()
+        every = []
         for phrase, meaning in entries:
-            words = [phrase.lower()] if phrase.isalpha() else Tokens(phrase).words
-            node = self._root
-            for word in [word for word in words if word not in DASHES][:: self._step]:
-                node = node.next.get(word) or node.next.setdefault(word, _Node())
+            words = [word for word in words_of(phrase) if word not in DASHES]
+            node = root
+            for word in words[:: self._step]:
+                node = node.longer.get(word) or node.longer.setdefault(word, _Node())
             node.meanings.append(meaning)
-        self.openers = self._root.next.keys()
-
-    def all_at(self, words: list[str], at: int) -> tuple[list[Meaning], int] | None:
-        """Every meaning of the phrase that starts (or ends) at edge `at`, and its other edge."""
-        step, back, node, found = self._step, self._back, self._root, None
-        index, size = at - back, len(words)
-        while 0 <= index < size:
-            following = node.next.get(words[index])
-            index += step
-            if following is not None:
-                node = following
-                if node.meanings:
-                    found = node.meanings, index + back
-                if not node.next:
-                    break
-            elif node is self._root or words[index - step] not in DASHES:
-                break
-        return found
+            every.append(words)
+        self.openers = root.longer
+        self.telling = telling_words(filter(None, every))
+        """A text with none of these words has none of the phrases."""
 
     def at(self, words: list[str], at: int) -> tuple[Meaning, int] | None:
-        opener = at - self._back
-        if not 0 <= opener < len(words) or words[opener] not in self.openers:
-            return None
-        found = self.all_at(words, at)
-        return (found[0][0], found[1]) if found else None
+        """The meaning of the phrase that starts (or ends) at edge `at`, and its other edge."""
+        at -= self._back
+        if 0 <= at < len(words) and words[at] in self.openers:
+            node, edge = self._longest(words, at)
+            if node.meanings:
+                return node.meanings[0], edge + self._back
+        return None
 
     def scan(self, words: list[str]) -> list[tuple[list[Meaning], int, int]]:
         """The meanings, first and last token of each phrase, without overlaps."""
-        root, done = self._root.next, 0
         hits: list[tuple[list[Meaning], int, int]] = []
-        for first in compress(count(), map(root.__contains__, words)):
-            node, second = root[words[first]], words[first + 1] if first + 1 < len(words) else ""
-            if first < done or not (node.meanings or second in node.next or second in DASHES):
-                continue
-            if found := self.all_at(words, first):
-                done = found[1]
-                hits.append((found[0], first, done))
+        if self.telling.isdisjoint(words):
+            return hits
+        done, openers = 0, self.openers
+        for first, word in enumerate(words):
+            if word in openers and first >= done:
+                node, last = self._longest(words, first)
+                if node.meanings:
+                    hits.append((node.meanings, first, last))
+                    done = last
         return hits
+
+    def _longest(self, words: list[str], opener: int) -> tuple[_Node[Meaning], int]:
+        """The longest phrase, or else the opener alone, and the index of the word beyond it."""
+        step, size = self._step, len(words)
+        found = node = self.openers[words[opener]]
+        beyond = index = opener + step
+        while node.longer and 0 <= index < size:
+            word = words[index]
+            index += step
+            if word in node.longer:
+                node = node.longer[word]
+                if node.meanings:
+                    found, beyond = node, index
+            elif word not in DASHES:
+                break
+        return found, beyond
 
 
 class _Wording(Struct):

@@ -2,18 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import lru_cache, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from functools import wraps
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Span
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.sentences import WRAP_WIDTH
+from trialsieve.clinical.tokens import Tokens, once_for_a_text
 from trialsieve.clinical.wording import meanings, word_at
 
 Found = TypeVar("Found", bound=Span)
-Others = ParamSpec("Others")
-_SHORTEST_WRAPPED_LINE = 45
 _LINE_ENDINGS = frozenset({".", "!", "?", "|", "\n"})
 _WORDS_IN_LABEL = 5
 
@@ -22,37 +21,35 @@ class _Unwrapped(Tokens):
     __slots__ = ()
 
 
-def across_lines(
-    find: Callable[Concatenate[Tokens, Others], list[Found]],
-) -> Callable[Concatenate[Tokens, Others], list[Found]]:
+def across_lines(find: Callable[[Tokens], list[Found]]) -> Callable[[Tokens], list[Found]]:
     """Run the finder on the text without its wraps. The spans are still those of the caller."""
 
     @wraps(find)
-    def finder(tokens: Tokens, /, *more: Others.args, **named: Others.kwargs) -> list[Found]:
-        is_whole = "\n" not in tokens.text or isinstance(tokens, _Unwrapped)
-        whole = tokens if is_whole else _unwrapped(tokens)
-        found = find(whole, *more, **named)
-        if whole is tokens:
-            return found
+    def finder(tokens: Tokens) -> list[Found]:
+        if "\n" not in tokens.text or (whole := _unwrapped(tokens)) is None:
+            return find(tokens)
         starts = tokens.starts
         return [
             replace(each, first=bisect_left(starts, each.start), last=bisect_left(starts, each.end))
-            for each in found
+            for each in find(whole)
         ]
 
     return finder
 
 
-@lru_cache(maxsize=2)
-def _unwrapped(tokens: Tokens) -> Tokens:
-    """A space takes the place of each wrap, so the offsets stay as they are."""
-    pieces, line_start, wrapped = [], 0, False
-    for at in [index for index, word in enumerate(tokens.words) if word == "\n"]:
-        line = tokens.text[line_start : tokens.starts[at]]
-        is_wrap = len(line) >= _SHORTEST_WRAPPED_LINE and _runs_on(tokens, at)
+@once_for_a_text
+def _unwrapped(tokens: Tokens) -> Tokens | None:
+    """A space takes the place of each wrap, so the offsets stay. None if there is no wrap."""
+    if isinstance(tokens, _Unwrapped):
+        return None
+    pieces, at, wrapped = [], -1, False
+    *lines, last_line = tokens.text.split("\n")
+    for line in lines:
+        at = tokens.words.index("\n", at + 1)
+        is_wrap = len(line) >= WRAP_WIDTH and _runs_on(tokens, at)
         pieces += [line, " " if is_wrap else "\n"]
-        line_start, wrapped = tokens.ends[at], wrapped or is_wrap
-    return _Unwrapped("".join(pieces) + tokens.text[line_start:]) if wrapped else tokens
+        wrapped |= is_wrap
+    return _Unwrapped("".join(pieces) + last_line) if wrapped else None
 
 
 def _runs_on(tokens: Tokens, at: int) -> bool:

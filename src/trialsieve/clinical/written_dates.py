@@ -6,8 +6,6 @@ from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.wording import DASHES, meanings, touches, word_at
 
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th"})
-
-
 _AFTER_DAY = _ORDINAL_ENDINGS | {"of", "-", "/", "."}
 
 
@@ -36,11 +34,8 @@ def read_date(tokens: Tokens, at: int) -> WrittenDate | None:
     if not word[:1].isdecimal():
         return _month_first(tokens, at) if word in meanings("month") else None
     if word.count(".") == 2:
-        return (
-            _from_digits(word.split("."), at + 1)
-            if year_of(word[-4:]) or year_of(word[:4]) or len(word) == 8
-            else None
-        )
+        has_year = year_of(word[-4:]) or year_of(word[:4]) or len(word) == 8
+        return _from_digits(word.split("."), at + 1) if has_year else None
     sign = word_at(words, at + 1)
     if (sign == "/" or sign in DASHES) and word_at(words, at + 2)[:1].isdecimal():
         if not touches(tokens, at + 1):
@@ -85,9 +80,9 @@ def _day_first(tokens: Tokens, at: int) -> WrittenDate | None:
     if len(word) == 7 and year_of(word[3:]) and word[:3] in meanings("month"):
         month = int(meanings("month")[word[:3]])
         return WrittenDate(index + 1, int(word[3:]), month, _small(words[at], 31))
-    if word not in meanings("month") or (
-        words[index - 1] == "." and not year_of(word_at(words, index + 1))
-    ):
+    if word not in meanings("month"):
+        return None
+    if words[index - 1] == "." and not year_of(word_at(words, index + 1)):
         return None
     day, month = _small(words[at], 31), _month_at(tokens, index)
     if not day or not month:

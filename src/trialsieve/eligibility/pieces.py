@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
+from trialsieve.clinical.doses import find_doses
 from trialsieve.clinical.marker_finder import find_markers
 from trialsieve.clinical.mentions import find_mentions
-from trialsieve.clinical.quantities import find_doses, find_quantities
+from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.stage_finder import find_stages

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.quantities import compare_doses
+from trialsieve.clinical.doses import compare_doses
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.chart import Chart

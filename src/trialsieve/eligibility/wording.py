@@ -8,8 +8,9 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.context import sentences, token_contexts
+from trialsieve.clinical.context import token_contexts
 from trialsieve.clinical.quantities import find_quantities
+from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.eligibility.lexicon import Label, labels, phrase_at
 from trialsieve.patients.facts import Fact

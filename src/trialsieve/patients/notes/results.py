@@ -9,8 +9,8 @@ from trialsieve.clinical.dates import Time
 from trialsieve.clinical.marker_finder import MarkerMention
 from trialsieve.clinical.measures import measure
 from trialsieve.clinical.mentions import Mention
-from trialsieve.clinical.readings import Reading
-from trialsieve.clinical.stage_finder import StageMention
+from trialsieve.clinical.reading_model import Reading
+from trialsieve.clinical.staging import StageMention
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Condition, MarkerResult, Measurement, Staging
 from trialsieve.patients.notes.cues import word_set
