@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -26,6 +27,7 @@ WORDS = st.text("aZ09_./-", min_size=1, max_size=8)
         ("run", RUN.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
         ("run.txt", RUN.replace(" ", "\t").encode("utf-16")),
         ("run.csv", "My run\ntopic,Q0,id,rank,score,name\n" + RUN.replace(" ", ",") + ",,,,,\n"),
+        ("run.csv", RUN.replace(" ", ", ")),
         ("run.trec", "# made in 2027\n" + RUN),
     ],
 )
@@ -57,6 +59,7 @@ def test_a_written_run_reads_back_exactly(rankings):
         (read_run, RUN + "2 Q0 NCT3 2 1\n", "line 4: has 5 columns"),
         (read_run, RUN + "2 Q0 NCT3 2 nan mine\n", "line 4: the score is not"),
         (read_run, RUN + "1 Q0 NCT1 3 1 mine\n", "line 4: NCT1 is listed twice"),
+        (read_run, "1;Q0;NCT1;1;0,5;mine", "line 1: the score is not"),
         (read_run, QRELS, "line 1: has 4 columns"),
         (read_run, "", "holds no results"),
         (read_judgments, RUN, "line 1: has 6 columns"),
@@ -134,3 +137,11 @@ def test_a_topics_name_stays_text_in_a_spreadsheet_and_a_terminal(write, command
         ("mean", "1.0"),
     ]
     assert "\x1b" not in command("eval", *files, "--per-topic").stdout
+
+
+def test_a_file_name_with_thousands_of_digits_is_not_taken_for_a_depth(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "results.zip", "w") as archive:
+        archive.writestr("1/top_trials.txt", "NCT1")
+        archive.writestr(f"1/nct_ids_{'9' * 5000}.txt", "NCT1")
+
+    assert read_run(path).answers == {"1": Answer(shortlist=["NCT1"])}

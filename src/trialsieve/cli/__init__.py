@@ -6,6 +6,7 @@ import sys
 from typing import Annotated
 
 import typer
+from typer.main import get_command
 
 from trialsieve.cli import (
     benchmark,
@@ -43,7 +44,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
-    pretty_exceptions_enable=False,  # They can show local variables, and so patient text.
     rich_markup_mode=None,
 )
 for heading, modules in _SECTIONS.items():
@@ -78,7 +78,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results hold ° and ≥, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="trialsieve")
+        # Calling `app` would put back a hook that prints exceptions' messages.
+        get_command(app)(prog_name="trialsieve")
     except TrialsieveError as error:
         _fail(str(error))
     except OSError as error:

@@ -126,7 +126,7 @@ def benchmark(
 
 def _physician_labels(file: Path | None, reader: "SecondReader | None", json: bool) -> None:
     from trialsieve.evaluation.criterion_labels import read_labels, score_labels
-    from trialsieve.reports.shortlists import print_label_report
+    from trialsieve.reports.benchmarks import print_label_report
 
     if file is None:
         raise TrialsieveError("name the JSON file of the physicians' labels with --qrels FILE")

@@ -114,9 +114,9 @@ def compare_runs(
     """Test whether runs differ from a baseline."""
     from trialsieve.evaluation.comparison import compare
     from trialsieve.evaluation.judgments import read_judgments
-    from trialsieve.evaluation.plots import save_plots
     from trialsieve.evaluation.reading import read_run
     from trialsieve.reports.evaluation import DIFFERENCE_COLUMNS, difference_rows, print_comparison
+    from trialsieve.reports.plots import save_plots
     from trialsieve.reports.rows import write_csv
 
     base, *others = map(read_run, [baseline, *runs])

@@ -11,7 +11,7 @@ from trialsieve.cli.filters import check_portfolio, with_filters
 from trialsieve.cli.formats import MatchFormat, refuse_binary_on_terminal, write_matches
 from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
 from trialsieve.cli.patient import CaseField, OnePatient, TopicField
-from trialsieve.cli.reader import DEFAULT_POLICY, with_policy, with_reader
+from trialsieve.cli.reader import DEFAULT_POLICY, NEEDS_SERVER, with_policy, with_reader
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.paths import index_folder
 from trialsieve.matching.shortlist import Policy
@@ -61,6 +61,8 @@ def match(
     from trialsieve.reports.rows import trec_rows
 
     refuse_binary_on_terminal(format, output)
+    if not reader and policy != DEFAULT_POLICY:
+        raise TrialsieveError(NEEDS_SERVER)
     if reader and (scheduler or (workers or 1) > 1):
         raise TrialsieveError("--llm runs in one process: use --llm-concurrency to speed it up")
     state, trials = pin(index_folder(index))

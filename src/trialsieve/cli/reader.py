@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from trialsieve.matching.reader.report import Usage
 
 DEFAULT_POLICY = Policy()
-_READER = ReaderSettings("", "any")
+NEEDS_SERVER = "the second reader needs a server: add --llm URL"
+_READER = ReaderSettings("", "")
 _SECONDS_BETWEEN_PROGRESS_LINES = 5
 
 
@@ -107,14 +108,8 @@ def _reader(
     ] = None,
     no_cache: Annotated[bool, _option("--llm-no-cache", None, "Keep no reply on disk.")] = False,
 ) -> "SecondReader | None":
-    if url is None:
-        if model or tasks or all_criteria or allow_remote or budget or cache or no_cache:
-            raise TrialsieveError("the second reader needs a server: add --llm URL")
-        return None
-    from trialsieve.matching.reader.api import SecondReader
-
     settings = ReaderSettings(
-        url=url,
+        url=url or "",
         model=model or "",
         allow_remote=allow_remote,
         tasks=frozenset(tasks or Task),
@@ -128,6 +123,12 @@ def _reader(
         use_cache=not no_cache,
         cache=cache,
     )
+    if url is None:
+        if settings != _READER:
+            raise TrialsieveError(NEEDS_SERVER)
+        return None
+    from trialsieve.matching.reader.api import SecondReader
+
     return SecondReader(settings, _progress_lines())
 
 

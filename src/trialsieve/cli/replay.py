@@ -58,10 +58,13 @@ def replay(
     """
     from trialsieve.evaluation import replay as sweep
     from trialsieve.evaluation.judgments import read_judgments
-    from trialsieve.reports.shortlists import print_replay, save_replay_plot
+    from trialsieve.reports.plots import save_replay_plot
+    from trialsieve.reports.replay import print_replay
 
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise TrialsieveError(f"--plot takes a file that ends in {', '.join(_PLOT_SUFFIXES)}")
+    if PolicyName.FIXED in (policies or ()):
+        raise TrialsieveError("--policy takes those that adapt; --baseline sets the fixed depth")
     judgments = read_judgments(qrels)
     level = level or judgments.default_level
     result = sweep.replay(
@@ -70,7 +73,7 @@ def replay(
         level,
         depths or _DEPTHS,
         Policy(depth=baseline, floor=floor, cap=cap),
-        [name for name in sweep.ADAPTIVE if name in (policies or ())] or sweep.ADAPTIVE,
+        list(dict.fromkeys(policies or sweep.ADAPTIVE)),
     )
     with output_to(output, [run, qrels]) as stream:
         write_result(result, print_replay, format == "json", stream)

@@ -39,7 +39,7 @@ def reproduce_paper(
     require_extra("eval", "ir_measures", "scipy")
     from trialsieve.evaluation.downloads import Downloader
     from trialsieve.evaluation.reproduction import reproduce
-    from trialsieve.reports.benchmarks import print_reproduction, save_reproduction
+    from trialsieve.reports.reproduction import print_reproduction, save_reproduction
 
     pins = {name: value for name, _, value in (pin.partition("=") for pin in sha256 or ())}
     downloader = Downloader(workdir / "downloads", not no_download, mirror, tell)

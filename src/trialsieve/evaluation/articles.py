@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from trialsieve.common.errors import OnError
 from trialsieve.evaluation.downloads import checksum
 from trialsieve.evaluation.results_folder import digest
@@ -53,7 +51,7 @@ class ArticleCorpus:
     def keep_only(self, pool: Collection[str]) -> None:
         """Return no other article. The index on disk does not change."""
         articles = self.library.articles
-        articles.live &= np.isin(articles.ids, [name.encode() for name in pool])
+        articles.live &= articles.has_id(pool)
 
     @cached_property
     def ids(self) -> frozenset[str]:

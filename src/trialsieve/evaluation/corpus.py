@@ -12,7 +12,8 @@ from trialsieve.evaluation.results_folder import digest
 from trialsieve.index.reader import TrialStore
 from trialsieve.index.writer import update_index
 from trialsieve.matching.api import Index
-from trialsieve.search.store import has_store
+from trialsieve.matching.ranker import LOCAL_FILE
+from trialsieve.search.store import MANIFEST, has_store
 from trialsieve.trials.model import Trial
 from trialsieve.trials.reading import Record, find_records, parse_record
 
@@ -34,8 +35,10 @@ class TrialCorpus:
 
 
 def open_corpus(folder: Path, pool: frozenset[str] | None) -> TrialCorpus:
-    """An index that the user has made."""
-    return TrialCorpus(Index.open(folder), {"index": checksum(folder)}, pool)
+    """An index that the user has made. Any change to its trials changes its manifest."""
+    index, files = Index.open(folder), (folder / MANIFEST, folder / LOCAL_FILE)
+    sums = {f"index: {file.name}": checksum(file) for file in files if file.exists()}
+    return TrialCorpus(index, sums, pool)
 
 
 def index_corpus(

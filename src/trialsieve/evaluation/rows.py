@@ -12,7 +12,7 @@ from trialsieve.common.files import Source, find_sources
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
 
-_SPREADSHEET_SEPARATOR = re.compile("[,;]")
+_SEPARATOR = re.compile("[,;]")
 
 
 def one_file(path: Path) -> Source:
@@ -45,9 +45,13 @@ def bad_line(source: Source, number: int, reason: str) -> InputError:
 
 
 def _cells(line: str) -> list[str]:
+    """Split at spaces. Commas and semicolons count where there are none, or they end a cell."""
     unquoted = line.replace('"', "")
     cells = unquoted.split()
-    return cells if len(cells) != 1 else _SPREADSHEET_SEPARATOR.sub(" ", unquoted).split()
+    separator = _SEPARATOR.search(cells[0]) if cells else None
+    if separator and (len(cells) == 1 or separator.end() == len(cells[0])):
+        return unquoted.replace(separator[0], " ").split()
+    return cells
 
 
 def _is_heading(row: Row) -> bool:

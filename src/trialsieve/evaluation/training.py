@@ -37,9 +37,11 @@ def refit(
 ) -> Refit:
     """It always starts from the shipped ranker, so the same judgments give the same result."""
     by_id = {patient.id: patient for patient in patients}
+    # In a run that `match` wrote, and so in its judgments, a space is written %20.
+    judged = {t if t in by_id else unquote(t): grades for t, grades in judgments.grades.items()}
     lessons = []
-    for topic, patient_id in match_topics(judgments.grades, by_id).items():
-        grades = {unquote(trial): grade for trial, grade in judgments.grades[topic].items()}
+    for topic, patient_id in match_topics(judged, by_id).items():
+        grades = {unquote(trial): grade for trial, grade in judged[topic].items()}
         if len(store.numbers_among(grades)):
             lessons.append(lesson_of(store, by_id[patient_id], grades, Settings()))
         advance(1)

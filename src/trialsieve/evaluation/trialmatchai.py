@@ -17,7 +17,7 @@ Files = dict[str, Source]
 
 _RANKING = "ranked_trials.json"
 _CANDIDATES = "nct_ids.txt"
-_CANDIDATES_AT_DEPTH = re.compile(r"nct_ids_(\d+)\.txt")
+_CANDIDATES_AT_DEPTH = re.compile(r"nct_ids_(\d{1,9})\.txt")
 _CANDIDATE_SCORES = "first_level_scores.json"
 _SHORTLIST = "top_trials.txt"
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from trialsieve.eligibility.results import (
     Assessment,
@@ -11,7 +12,7 @@ from trialsieve.eligibility.results import (
     Outcome,
     Side,
     Verdict,
-    best_cohort,
+    conclude,
 )
 
 
@@ -68,17 +69,21 @@ def _effects(assessment: Assessment) -> Iterator[tuple[int, str]]:
     """Where the patient is lost, and the criteria without which they would fare better."""
     if assessment.verdict is Verdict.LIKELY_ELIGIBLE:
         return
-    held = [(c.cohorts, c.set_aside or c.outcome) for c in assessment.criteria]
+    criteria = assessment.criteria
 
     def verdict_without(dropped: Container[int]) -> Verdict:
-        kept = [(c, Outcome.PASS if at in dropped else o) for at, (c, o) in enumerate(held)]
-        return best_cohort(kept)[0]
+        return conclude(
+            replace(c, outcome=Outcome.PASS, set_aside=None) if at in dropped else c
+            for at, c in enumerate(criteria)
+        ).verdict
 
     is_out = assessment.verdict is Verdict.RULED_OUT
     barring = (Outcome.FAIL,) if is_out else (Outcome.FAIL, Outcome.UNKNOWN)
-    obstacles = {at: cohorts for at, (cohorts, outcome) in enumerate(held) if outcome in barring}
+    obstacles = {
+        at: c.cohorts for at, c in enumerate(criteria) if (c.set_aside or c.outcome) in barring
+    }
     if is_out:
-        so_far = ((at, verdict_without(range(at + 1, len(held)))) for at in obstacles)
+        so_far = ((at, verdict_without(range(at + 1, len(criteria)))) for at in obstacles)
         yield next(at for at, verdict in so_far if verdict is Verdict.RULED_OUT), "lost"
 
     # Dropping a criterion helps only where it is the one obstacle of some cohort.

@@ -1,34 +1,24 @@
-"""The reports of `benchmark`, `ideal-candidates` and `reproduce-paper`."""
+"""The reports of `benchmark` and `ideal-candidates`."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from trialsieve.evaluation.measures import CUTOFFS
-from trialsieve.evaluation.reproduction import BOTH_YEARS, Check, Reproduction
+from trialsieve.evaluation.benchmark import Report
+from trialsieve.evaluation.criterion_labels import LabelReport
+from trialsieve.evaluation.ideal import IdealReport
 from trialsieve.evaluation.saved import write_json
+from trialsieve.matching.reader.report import EXPLANATIONS
 from trialsieve.reports.drawing import print_notes, print_table, say
 from trialsieve.reports.evaluation import (
-    FIGURE_COLUMNS,
-    figure_rows,
-    number,
     print_comparison,
     print_measures,
-    print_recall,
 )
-from trialsieve.reports.rows import write_csv
-
-if TYPE_CHECKING:
-    from trialsieve.evaluation.benchmark import Report
-    from trialsieve.evaluation.ideal import IdealReport
 
 _FILE_WIDTH = 120
-_DISAGREEMENTS_SHOWN = 20
 
 
-def print_benchmark(console: Console, report: "Report") -> None:
+def print_benchmark(console: Console, report: Report) -> None:
     recipe, coverage, result = report.recipe, report.coverage, report.comparison.runs[0]
     say(console, f"{report.title}: {result.run}", "bold")
     print_notes(console, report.notes)
@@ -48,7 +38,7 @@ def print_benchmark(console: Console, report: "Report") -> None:
     print_table(console, "How it was run", ("", ""), facts.items(), words=2)
 
 
-def save_benchmark(report: "Report") -> None:
+def save_benchmark(report: Report) -> None:
     folder = Path(report.folder)
     write_json(folder / "report.json", report)
     with (folder / "report.txt").open("w", encoding="utf-8") as stream:
@@ -56,7 +46,7 @@ def save_benchmark(report: "Report") -> None:
         print_benchmark(page, report)
 
 
-def print_ideal(console: Console, report: "IdealReport") -> None:
+def print_ideal(console: Console, report: IdealReport) -> None:
     rows = (
         (
             name,
@@ -73,47 +63,18 @@ def print_ideal(console: Console, report: "IdealReport") -> None:
     print_notes(console, report.notes)
 
 
-def print_reproduction(console: Console, result: Reproduction) -> None:
-    _print_checks(console, "Against the published table (paper convention)", result.published)
-    if shown := result.saved_disagreements[:_DISAGREEMENTS_SHOWN]:
-        _print_checks(console, "Saved values that disagree (paper convention)", shown)
-    print_recall(console, result.paper[BOTH_YEARS])
+def print_label_report(console: Console, report: LabelReport) -> None:
     rows = (
-        (measure, convention, *(number(year.mean[measure]) for year in years.values()))
-        for convention, years in result.other_conventions.items()
-        for measure in (f"{name}@{k}" for name in ("nDCG", "P") for k in CUTOFFS)
+        (
+            name,
+            f"{found.agreed}/{found.labels} ({found.agreed / found.labels:.1%})",
+            f"{found.fails_found}/{found.fails}",
+            str(found.false_fails),
+        )
+        for name, found in report.systems.items()
     )
-    title = "Means under other conventions, not comparable with the paper's"
-    print_table(console, title, ("Measure", "Convention", *result.paper), rows, words=2)
-    wrong = sum(not check.agrees for check in result.published)
-    verdict = (
-        f"{'AGREES' if result.agrees else 'DISAGREES'}: {wrong} of {len(result.published)} "
-        f"published figures and {len(result.saved_disagreements)} of {result.saved_values} "
-        "saved values differ from those recomputed."
-    )
-    print_notes(console, [*result.notes, verdict])
-
-
-def save_reproduction(result: Reproduction, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_json(folder / "reproduction-report.json", result)
-    evaluations = [*result.paper.values()]
-    evaluations += [year for years in result.other_conventions.values() for year in years.values()]
-    tables = {
-        "ranking-metrics.csv": (evaluations, ("nDCG@", "P@")),
-        "recall.csv": (list(result.paper.values()), ("Recall",)),
-    }
-    for name, (parts, kinds) in tables.items():
-        with (folder / name).open("w", encoding="utf-8", newline="") as stream:
-            rows = (row for part in parts for row in figure_rows(part, kinds))
-            write_csv(FIGURE_COLUMNS, rows, stream)
-
-
-def _print_checks(console: Console, title: str, checks: Iterable[Check]) -> None:
-    rows = []
-    for check in checks:
-        values = (check.expected, check.recomputed)
-        shown = [f"{v:,.0f}" if check.statistic == "count" else number(v) for v in values]
-        outcome = "agrees" if check.agrees else "MISSING" if check.expected is None else "DIFFERS"
-        rows.append((check.track, check.measure, check.statistic, *shown, outcome))
-    print_table(console, title, ("Year", "Measure", "", "Stated", "Recomputed", ""), rows, words=3)
+    header = ("Judged by", "Agreement", "Fails found", "False fails")
+    print_table(console, "Against the physicians' labels", header, rows)
+    notes = [f"The second reader used {report.usage}."] if report.usage else []
+    notes += (f"It failed on {n} labels: {EXPLANATIONS[f]}." for f, n in report.failures.items())
+    print_notes(console, notes)

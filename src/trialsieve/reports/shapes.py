@@ -160,7 +160,7 @@ def trial_match(rank: int, match: Match) -> TrialMatch:
 
 def _why(match: Match) -> str:
     if match.problem is None:
-        about = "Related to the record, but not plainly to one problem"
+        about = "Not plainly about one of the patient's problems"
     else:
         inferred = match.problem.origin in (Origin.INFERRED, Origin.MODEL)
         about = f"For {match.problem.name}{' (inferred)' if inferred else ''}"

@@ -40,7 +40,7 @@ class ReaderSettings(Struct, frozen=True):
     """Default: in the user's data folder."""
 
     def __post_init__(self) -> None:
-        if not self.model.strip():
+        if self.url and not self.model.strip():
             raise TrialsieveError("name the server's model with --model NAME")
         if not 0 <= self.weight <= 1:
             raise TrialsieveError("the model's weight must be from 0 to 1")
@@ -48,6 +48,8 @@ class ReaderSettings(Struct, frozen=True):
             raise TrialsieveError(f"the context must hold at least {SMALLEST_CONTEXT:,} tokens")
         if min(self.batch, self.concurrency) < 1:
             raise TrialsieveError("the batch and the concurrency must be at least 1")
+        if self.budget is not None and self.budget < 0:
+            raise TrialsieveError("the budget cannot be negative")
         if not 0 < self.timeout <= 86_400:
             raise TrialsieveError("the timeout must be above 0 and at most 86,400 seconds")
 

@@ -1,4 +1,4 @@
-"""Pictures of a comparison: recall against depth, and the spread over topics."""
+"""Pictures of a comparison and of a replay."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +12,9 @@ from trialsieve.evaluation.scoring import Evaluation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from trialsieve.evaluation.replay import Replay
+
+_DPI = 130
 _LONGEST_LABEL = 36
 _MARKERS = "osD^vP*X"
 _GOLDEN_RATIO = 0.618
@@ -19,6 +22,7 @@ _GOLDEN_RATIO = 0.618
 
 
 def save_plots(comparison: Comparison, folder: Path) -> list[Path]:
+    """Recall against depth, and the spread over topics."""
     require_extra("eval", "matplotlib")
     from matplotlib import rc_context
 
@@ -32,8 +36,32 @@ def save_plots(comparison: Comparison, folder: Path) -> list[Path]:
             folder / "spread-by-topic.png": _spread_by_topic(runs, measures),
         }
         for path, figure in figures.items():
-            figure.savefig(path, dpi=130)
+            figure.savefig(path, dpi=_DPI)
     return list(figures)
+
+
+def save_replay_plot(replay: "Replay", path: Path) -> None:
+    require_extra("eval", "matplotlib")
+    from matplotlib.figure import Figure
+
+    figure = Figure((10, 4.2), layout="constrained")
+    curves, gains = figure.subplots(1, 2, sharex=True)
+    fixed = sorted((point.mean_depth, point.fixed_recall) for point in replay.points)
+    curves.plot(*zip(*fixed, strict=True), "--", color="grey", label="fixed")
+    gains.axhline(0, linestyle="--", color="grey")
+    for policy, marker in zip(dict.fromkeys(p.policy for p in replay.points), "os", strict=False):
+        points = [point for point in replay.points if point.policy is policy]
+        depths = [point.mean_depth for point in points]
+        curves.plot(depths, [point.recall for point in points], marker=marker, label=policy)
+        errors = [point.gain_error for point in points]
+        gains.errorbar(depths, [point.gain for point in points], errors, marker=marker, capsize=3)
+    curves.set(title=f"Recall of grade ≥ {replay.level} (official), {replay.topics} topics")
+    gains.set(title="Gain over fixed (± standard error)")
+    for axes in (curves, gains):
+        axes.set(xlabel="Mean depth", xlim=(0, None))
+        axes.grid(alpha=0.3)
+    curves.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=_DPI)
 
 
 def _recall_by_depth(runs: Sequence[Evaluation]) -> "Figure":
