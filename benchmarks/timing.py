@@ -33,6 +33,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
 def run(*command: object, **options) -> Usage:
     """Drops the output. A failure raises CalledProcessError, with the standard error."""
     words, ended = list(map(str, command)), threading.Event()

@@ -5,13 +5,12 @@ Corpora and indexes stay in the cache folder: leave out `build` to time the last
 
 import argparse
 import compileall
-import multiprocessing
 import os
 import sys
 
 from benchmarks.data import ROOT
 from benchmarks.speed import bm25, building, commands, install, library, serving, trialmatchai
-from benchmarks.speed.bench import Bench, run_part
+from benchmarks.speed.bench import SPAWN, Bench, run_part
 from benchmarks.speed.corpus import FULL_SET
 
 ONCE = {
@@ -20,6 +19,7 @@ ONCE = {
     "trialmatchai": trialmatchai.compare,
 }
 AT_EACH_SIZE = {
+    "corpus": building.make_corpus,
     "build": building.time_build,
     "python": library.time_interface,
     "commands": commands.time_with_index,
@@ -53,11 +53,9 @@ def main() -> None:
     print("| Job | Trials | Result |\n|---|---|---|", flush=True)
     failed = False
     for name, size in jobs:
-        # In a process of its own, a part inherits no memo, and its failure ends no other part.
+        # In a process of its own, a part that fails or runs out of memory ends no other.
         bench = Bench(size, chosen.notes, chosen.repeats)
-        part = multiprocessing.get_context("spawn").Process(
-            target=run_part, args=(PARTS[name], bench)
-        )
+        part = SPAWN.Process(target=run_part, args=(PARTS[name], bench))
         part.start()
         part.join()
         if part.exitcode:

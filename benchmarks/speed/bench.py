@@ -1,5 +1,6 @@
 """What every part works with: a size, its index, and the table of results."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -14,6 +15,8 @@ from benchmarks.data import CACHE
 from benchmarks.timing import TRIALSIEVE, median_run
 
 HOME = CACHE / "speed"
+SPAWN = multiprocessing.get_context("spawn")
+"""Its processes inherit no memo and no open file."""
 
 
 @dataclass

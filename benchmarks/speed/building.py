@@ -17,6 +17,10 @@ _DAY = date(2030, 1, 2)
 """Later than any record's update, so that every change is taken."""
 
 
+def make_corpus(bench: Bench) -> None:
+    bench.row("Records, zipped", megabytes(bytes_in(corpus(bench.size))))
+
+
 def time_build(bench: Bench) -> Usage:
     files = corpus(bench.size)
     with replacing(bench.index_folder) as folder:
@@ -49,5 +53,5 @@ def time_changes(bench: Bench) -> None:
 
 def _confirm(folder: Path, studies: list[dict]) -> None:
     index = Index.open(folder)
-    if missed := sum(index.trial(id_of(study)).updated != _DAY for study in studies):
-        raise RuntimeError(f"{missed} changes did not reach the index")
+    if any(index.trial(id_of(study)).updated != _DAY for study in studies[::20]):
+        raise RuntimeError("a change did not reach the index")

@@ -4,15 +4,15 @@ import json
 import random
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
 
 from benchmarks.data import registry
-from benchmarks.speed.bench import HOME, replacing
+from benchmarks.speed.bench import HOME, SPAWN, replacing
 from trialsieve.common.files import Source, find_sources
-from trialsieve.common.parallel import map_in_parallel
 
 FULL_SET = 23_276
 DAILY_CHANGES = 1500
@@ -25,8 +25,8 @@ def corpus(size: int) -> Path:
     folder = HOME / f"corpus-{size}"
     if not folder.exists():
         registry("full")  # Unpacked here, and not by every worker at once.
-        with replacing(folder) as new:
-            list(map_in_parallel(partial(_write_cycle, new, size), range(0, size, FULL_SET)))
+        with replacing(folder) as new, ProcessPoolExecutor(mp_context=SPAWN) as workers:
+            list(workers.map(partial(_write_cycle, new, size), range(0, size, FULL_SET)))
     return folder
 
 

@@ -1,5 +1,6 @@
 """The size of the base install, in a clean environment."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from benchmarks.timing import megabytes, run
 
 
 def measure(bench: Bench) -> None:
+    os.environ.pop("PYTHONPYCACHEPREFIX", None)  # It would put the bytecode out of the count.
     folder = bench.scratch / "environment"
     python = new_environment(folder)
     empty = bytes_in(folder)

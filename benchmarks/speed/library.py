@@ -1,12 +1,11 @@
 """The Python interface, warm."""
 
-import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.speed import patients
-from benchmarks.speed.bench import Bench
+from benchmarks.speed.bench import SPAWN, Bench
 from benchmarks.speed.corpus import FULL_SET, one_copy_of_each
 from benchmarks.timing import duration, seconds, spread
 from trialsieve import Filters, Index, Patient, check, read_patients
@@ -35,7 +34,7 @@ def time_interface(bench: Bench) -> None:
 
 def warm_matches(folder: Path, notes: list[str], **options) -> list[float]:
     """Seconds for each note, in a new process, whose memos know none of them."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with ProcessPoolExecutor(1, SPAWN) as process:
         return process.submit(_time_matches, folder, notes, options).result()
 
 

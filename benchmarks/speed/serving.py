@@ -19,7 +19,6 @@ from benchmarks.speed.corpus import trial_id
 from benchmarks.timing import TRIALSIEVE, duration, seconds, spread
 
 _USERS = 8
-_REQUESTS = 24
 _REVIEWS = 8
 
 
@@ -30,12 +29,12 @@ def time_server(bench: Bench) -> None:
     workspace, start = bench.scratch / "workspace", time.perf_counter()
     with _serving(bench.index(), workspace) as client:
         bench.row("`serve`, until its first page", duration(time.perf_counter() - start))
-        _time_api(bench, client, for_api[:_REQUESTS])
+        _time_api(bench, client, for_api)
         reviews = [_review(client, note) for note in alone[:_REVIEWS]]
         for step in reviews[0]:
             bench.row(f"Web app: {step}", spread(review[step] for review in reviews))
         with ThreadPoolExecutor(_USERS) as users:
-            times = users.map(partial(seconds, _paste, client), together[:_REQUESTS])
+            times = users.map(partial(seconds, _paste, client), together)
             bench.row(f"Web app: paste a note, {_USERS} users at once", spread(times))
 
     saved, options = f"{len(reviews)} saved patients", ("--workspace", workspace)

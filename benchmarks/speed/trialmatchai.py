@@ -21,11 +21,10 @@ from benchmarks.timing import TRIALSIEVE, Usage, median_run, megabytes, run, spr
 from trialsieve import Trial, read_trials
 
 _RELEASE = "0.9.1"
-_NOTES = 20
 
 
 def compare(bench: Bench) -> None:
-    notes = patients.mixed_notes(bench.most_notes, every=11)[:_NOTES]
+    notes = patients.mixed_notes(bench.most_notes, every=10)
     files = patients.write_notes(bench.scratch / "notes", [patients.WARM_UP, *notes])
     rival = _TrialMatchAI(bench.scratch / "trialmatchai", bench.repeats)
 
