@@ -136,3 +136,91 @@ def test_an_allergy_field_holds_no_medication():
     patient = note("Allergy drug: penicillin")
     assert about(patient.allergies, "penicillin")
     assert not patient.treatments
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Urine cocaine and opiates negative.",
+        "Drug screen: cocaine, THC, opiates and benzodiazepines were all negative.",
+        "Cocaine, amphetamines, opiates negative.",
+        "Urine: ketones positive, cocaine and THC negative.",
+        "Blood alcohol and salicylates not detected.",
+        "Urine cocaine and opiates pending.",
+    ],
+)
+def test_a_substance_that_was_only_tested_for_is_not_taken(text):
+    patient = note(text)
+    assert not has(patient, "cocaine use")
+    assert "current" not in [fact.use for fact in (*patient.treatments, *patient.statuses)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hep B 3 doses.",
+        "Hep B x3, MMR x2.",
+        "Completed hepatitis B series.",
+        "Due for hepatitis B.",
+        "Hepatitis B and rubella vaccine given.",
+        "Immunisations:\nInfluenza 2026\nHepatitis B 2019",
+        "Vaccination history: hepatitis A, hepatitis B.",
+    ],
+)
+def test_a_vaccine_is_not_its_disease(text):
+    assert not [fact for fact in note(text).conditions if fact.context.affirmed]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Uses cocaine, opiates negative.", "cocaine use"),
+        ("Urine cocaine positive, opiates negative.", "cocaine use"),
+        ("Hepatitis B, 3 doses of entecavir missed.", "hepatitis B"),
+        ("Cirrhosis due to hepatitis B, tetanus up to date.", "hepatitis B"),
+        ("Immunizations:\nInfluenza 2026\n\nHepatitis B is active.", "hepatitis B"),
+        ("COVID-19 x2 in 2022.", "COVID-19"),
+    ],
+)
+def test_what_stands_beside_a_test_or_a_vaccine_is_kept(text, name):
+    assert has(note(text), name)
+
+
+@pytest.mark.parametrize(
+    ("text", "use"),
+    [
+        ("Warfarin was prescribed but he never took it.", "never"),
+        ("Given a prescription for warfarin, which she never filled.", "never"),
+        ("Prescribed warfarin 5 mg but didn't take it because of the cost.", "not_now"),
+        ("Warfarin (not taking).", "not_now"),
+        ("The second course of warfarin was never started.", "mentioned"),
+        ("Received warfarin or placebo.", "mentioned"),
+        ("Takes warfarin, never took it with food.", "current"),
+        ("Takes warfarin but never took aspirin.", "current"),
+    ],
+)
+def test_a_drug_that_was_prescribed_may_not_have_been_taken(text, use):
+    assert about(note(text).treatments, "warfarin")[0].use == use
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Diabetes [ ] Asthma [x] Stroke [ ]",
+        "☐ Diabetes ☒ Asthma ☐ Stroke",
+        "Diabetes: [ ] yes [x] no\nAsthma: no [ ] yes [x]\nStroke: yes [ ] no [ ]",
+        "Diabetes\tNo\nAsthma\tYes\nStroke    No",
+    ],
+)
+def test_only_what_a_form_ticks_is_true(text):
+    patient = note(text)
+    assert [has(patient, name) for name in ("diabetes", "asthma", "stroke")] == [False, True, False]
+
+
+def test_a_relatives_time_of_death_is_not_the_patients():
+    assert not note("Time of death of her father is not known.").deceased
+
+
+def test_a_habit_that_is_dated_years_ago_may_be_over():
+    texts = ("Cocaine use in 1998.", "Started smoking in 1998.")
+    assert [note(text).statuses[0].use for text in texts] == ["mentioned", "current"]

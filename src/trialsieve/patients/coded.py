@@ -34,7 +34,7 @@ from trialsieve.patients.facts import (
 )
 from trialsieve.patients.model import Passage
 from trialsieve.patients.notes.events import is_anticancer
-from trialsieve.patients.notes.note import Basis, Origin
+from trialsieve.patients.notes.note import TREATMENTS, Basis, Origin
 from trialsieve.patients.notes.reader import Findings, read_note
 from trialsieve.patients.notes.treatments import with_components
 from trialsieve.patients.record import Entry, EntryKind, State
@@ -54,7 +54,6 @@ _ACTIVITIES = {
     State.RESOLVED: Activity.RESOLVED,
 }
 _USES = {State.ENDED: Use.PRIOR, State.PLANNED: Use.PLANNED, State.ABSENT: Use.NOT_NOW}
-_TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
 _YES_OR_NO = re.compile(r"(?i)|yes|no|positive|negative|(?:not )?detected|present|absent")
 _STRENGTH = re.compile(r"(?i)tablet|capsule|solution|suspension|inject|/\s?ml|actuat|patch")
 _SNOMED = re.compile(r"(?i)snomed|113883\.6\.96")
@@ -154,7 +153,7 @@ class _Reader:
         """The concept replaces the vaguer words of its label, and keeps what they said of it."""
         terms = vocabulary()
         kind = terms.kind(concept)
-        if kind in (*_TREATMENTS, Kind.GENE) or any(
+        if kind in (*TREATMENTS, Kind.GENE) or any(
             terms.is_a(c.concept, concept) for c in conditions
         ):
             return conditions
@@ -187,7 +186,7 @@ class _Reader:
         worded = self._read(wording(entry))
         given = [fact for fact in worded if isinstance(fact, Treatment) and not fact.regimen]
         concept = coded_concept(entry)
-        if not given and concept and (kind := terms.kind(concept)) in _TREATMENTS:
+        if not given and concept and (kind := terms.kind(concept)) in TREATMENTS:
             given = [Treatment(concept=concept, name=terms.name(concept), kind=kind, **self.basis)]
         context = Context(past=use is Use.PRIOR, negated=use is Use.NOT_NOW)
         for treatment in given:

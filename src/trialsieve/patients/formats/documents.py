@@ -1,6 +1,5 @@
 """The text of a note, from plain text, Markdown, HTML, PDF or DOCX."""
 
-import io
 import re
 import unicodedata
 import zipfile
@@ -8,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
-from trialsieve.common.tables import check_office_file
+from trialsieve.common.office import open_office_file
 from trialsieve.common.xml import Element
 
 MAX_PDF_PAGES = 2000
@@ -123,13 +122,10 @@ def _docx_lines(source: Source) -> Iterator[str]:
     from docx.opc.exceptions import OpcError
     from docx.table import Table
 
-    content = source.read_bytes()
+    content = open_office_file(source)
     unreadable = InputError(source.name, "is not a DOCX document, or it has a password")
-    if not zipfile.is_zipfile(io.BytesIO(content)):
-        raise unreadable
-    check_office_file(Source.of_bytes(source.name, content))
     try:
-        document = docx.Document(io.BytesIO(content))
+        document = docx.Document(content)
         headers = [
             part
             for section in document.sections[:1]

@@ -28,13 +28,11 @@ def _rows(source: Source) -> Cells:
     """The header is row 0."""
     import duckdb
 
-    with source.open() as stream:
-        on_disk = isinstance(stream, io.BufferedReader)
     try:
         with duckdb.connect(config=_SETTINGS) as database:
             file = (
-                escape(str(Path(source.name).resolve()))
-                if on_disk
+                escape(str(Path(source.file).resolve()))
+                if source.file and not source.gzipped
                 else io.BytesIO(source.read_bytes())
             )
             table = database.read_parquet(file)

@@ -20,7 +20,7 @@ _NARROWERS = word_set(
 )
 _AUXILIARIES = word_set("has have had was were been yet ever")
 _STATED = word_set("given started reported noted taken received recorded")
-_PARTIAL_HEADINGS = word_set("psychiatric obstetric birth drugs immunizations vaccinations")
+_PARTIAL_HEADINGS = word_set("psychiatric obstetric birth drugs")
 _SECTION_SCOPES = {
     Section.HISTORY: Scope.CONDITIONS,
     Section.PROBLEMS: Scope.CONDITIONS,
@@ -97,8 +97,10 @@ def _is_limited_in_time(note: Note, first: int, last: int) -> bool:
 def _closed_section(note: Note, part: Part) -> Cue | None:
     """ "Medications: none", "PSH: tonsillectomy only"."""
     body, end = note.token_at(part.body), note.token_at(part.end)
-    heading = set(note.words[note.token_at(part.start) : body])
-    scope = _scope_of(part.section, heading)
+    first = note.token_at(part.start)
+    if note.cues.within("vaccine", first, body):
+        return None
+    scope = _scope_of(part.section, set(note.words[first:body]))
     while note.word(body) in ("\n", "-", "*", "•"):
         body += 1
     if scope is None or body >= end:

@@ -13,12 +13,15 @@ from trialsieve.common.knowledge import load_table
 DATA = Path(__file__).parents[1] / "data"
 
 Role = Literal[
-    "absence", "activity", "alcohol", "allergy", "answer", "aside", "attribute", "birth", "blanket",
-    "breastfeeding", "contraception", "death", "drug_use", "earlier", "edge", "ever", "found",
-    "kin", "lasting", "lately", "lead", "light", "line", "manner", "menopause", "naive", "near",
-    "other", "pregnancy", "quality", "quit", "response", "scope", "service", "severity", "smoking",
-    "sought", "stating", "sterility", "system", "tail", "then", "trouble", "turn", "use", "wish",
+    "absence", "activity", "alcohol", "allergy", "answer", "aside", "assay", "attribute", "birth",
+    "blanket", "breastfeeding", "contraception", "death", "drug_use", "earlier", "edge", "ever",
+    "everyday", "found", "kin", "lasting", "lately", "lead", "light", "line", "manner", "menopause",
+    "naive", "near", "other", "pregnancy", "preventable", "quality", "quit", "response", "scope",
+    "service", "severity", "smoking", "sought", "specimen", "stating", "sterility", "system",
+    "tail", "then", "trouble", "turn", "untaken", "use", "vaccine", "wish",
 ]  # fmt: skip
+_LISTS = ("everyday", "preventable")
+"""These roles are looked up, not searched for."""
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -43,13 +46,26 @@ class _Node(Struct):
 
 
 @cache
+def _rows() -> list[_Row]:
+    return load_table(DATA / "cues.tsv", _Row)
+
+
+def phrases(role: Role | None = None) -> list[tuple[str, str]]:
+    """Each value and phrase of one role, or of all."""
+    rows = (row for row in _rows() if role in (None, row.role))
+    return [(row.value, phrase) for row in rows for phrase in row.phrases]
+
+
+@cache
 def _trie() -> dict[str, _Node]:
     root = _Node()
-    for row in load_table(DATA / "cues.tsv", _Row):
-        for phrase in row.phrases:
+    for row in _rows():
+        for phrase in () if row.role in _LISTS else row.phrases:
             node = root
             for word in phrase.split():
-                node = node.following.setdefault(word, _Node())
+                if word not in node.following:
+                    node.following[word] = _Node()
+                node = node.following[word]
             node.meanings.append((row.role, row.value))
     return root.following
 
@@ -87,4 +103,6 @@ class Cues:
         return self._found[role][bisect_left(firsts, first) : bisect_left(firsts, last)]
 
     def at(self, role: Role, first: int) -> Cue | None:
-        return next(iter(self.within(role, first, first + 1)), None)
+        firsts = self._firsts[role]
+        place = bisect_left(firsts, first)
+        return self._found[role][place] if place < len(firsts) and firsts[place] == first else None

@@ -7,10 +7,18 @@ from msgspec import Struct, field
 
 from trialsieve.clinical.dates import Time
 from trialsieve.clinical.mentions import Mention
-from trialsieve.clinical.readings import Reading
+from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.patients.notes.cues import Cue, word_set
-from trialsieve.patients.notes.note import REACH, Note, When, concept_named, is_a, starting_in
+from trialsieve.patients.notes.note import (
+    REACH,
+    TREATMENTS,
+    Note,
+    When,
+    concept_named,
+    is_a,
+    starting_in,
+)
 
 _JOINERS = word_set("/ + & - ( ) and or with plus x × weekly daily cycles concurrent")
 _DOSE_WORDS = word_set("mg g mcg m2 kg auc gy bid tid qd q3w q2w")
@@ -37,7 +45,7 @@ class Event(Struct):
 
     @property
     def is_treatment(self) -> bool:
-        return self.mentions[0].kind in (Kind.DRUG, Kind.PROCEDURE)
+        return self.mentions[0].kind in TREATMENTS
 
 
 def is_anticancer(concept: str) -> bool:
@@ -81,10 +89,8 @@ def _joined(note: Note, left: Mention, right: Mention) -> bool:
     gap = note.words[left.last : right.first]
     if left.kind is right.kind is Kind.FINDING:
         return all(word in (",", "and") for word in gap)
-    if Kind.DRUG not in (left.kind, right.kind) or {left.kind, right.kind} - {
-        Kind.DRUG,
-        Kind.PROCEDURE,
-    }:
+    kinds = {left.kind, right.kind}
+    if Kind.DRUG not in kinds or not kinds.issubset(TREATMENTS):
         return left.kind is right.kind is Kind.PROCEDURE and gap in (["and"], ["with"], ["+"])
     if note.context(left).negated != note.context(right).negated:
         return False

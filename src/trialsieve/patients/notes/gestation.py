@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.patients.facts import Measurement, Status, Topic, Use
-from trialsieve.patients.notes.cues import Cue
-from trialsieve.patients.notes.note import Note
+from trialsieve.patients.notes.note import Note, Span
 from trialsieve.patients.notes.people import pattern
 
 _GESTATION = pattern(r"""\b(?:
@@ -19,7 +18,7 @@ def read_gestation(note: Note) -> Iterator[Measurement | Status]:
     if "at" not in note.words and "ex" not in note.words:
         return
     for found in _GESTATION.finditer(note.tokens.text):
-        span = Cue("", note.token_at(found.start()), note.token_at(found.end()))
+        span = Span(note.token_at(found.start()), note.token_at(found.end()))
         weeks = int(found["weeks"] or found["weeker"]) + int(found["days"] or 0) / 7
         if span.first >= span.last or not 4 <= weeks <= 44 or note.context(span).other_person:
             continue

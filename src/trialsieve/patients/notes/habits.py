@@ -11,6 +11,7 @@ _HABITS = (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
 
 
 def read_statuses(note: Note, times: Sequence[Time]) -> Iterator[Status]:
+    is_postmenopausal = any(cue.value == "current" for cue in note.cues.all("menopause"))
     for topic in Topic:
         for cue in note.cues.all(topic.value):
             context = note.context(cue)
@@ -19,9 +20,13 @@ def read_statuses(note: Note, times: Sequence[Time]) -> Iterator[Status]:
             if context.hypothetical and cue.value != "planned":
                 continue
             if cue.value == "last":
-                use = Use.NOT_NOW if _still_menstruates(note, cue, times) else None
+                menstruates = not is_postmenopausal and _is_within_a_year(note, cue, times)
+                use = Use.NOT_NOW if menstruates else None
+            elif topic in _HABITS:
+                use = _habit(note, cue)
+                use = Use.MENTIONED if use is Use.CURRENT and _is_bygone(note, cue, times) else use
             else:
-                use = _habit(note, cue) if topic in _HABITS else _reproductive(note, topic, cue)
+                use = _reproductive(note, topic, cue)
             if use is not None:
                 when = _quitting_day(note, cue, times) if use is Use.PRIOR else None
                 heavy = _is_heavy(note, cue) if topic in (Topic.ALCOHOL, Topic.DRUG_USE) else None
@@ -51,13 +56,27 @@ def _habit(note: Note, cue: Cue) -> Use | None:
     return Use.MENTIONED if cue.value == "ever" or (context.past and not is_listed) else Use.CURRENT
 
 
+def _is_bygone(note: Note, cue: Cue, times: Sequence[Time]) -> bool:
+    """ "Cocaine use in 1998" leaves open whether it goes on; "took up smoking in 1998" does not."""
+    lead_in = note.words[note.phrase(cue)[0] : cue.first]
+    if not {"started", "began", "took", "resumed", "restarted"}.isdisjoint(lead_in):
+        return False
+    return any(
+        time.kind in ("at", "between")
+        and time.ended
+        and (note.origin.anchor - time.ended.latest).days > 365
+        and {"use", "abuse", "in", "from"}.issuperset(note.words[cue.last : time.first])
+        for time in starting_in(times, cue.last, min(note.clause(cue.first)[1], cue.last + 3))
+    )
+
+
 def _has_quit(note: Note, cue: Cue) -> bool:
     """Not "wants to quit", "stopped aspirin" or "for the past ten years"."""
     first = max(note.phrase(cue)[0], cue.first - 4)
     for quit in note.cues.within("quit", first, min(note.sentence(cue.first)[1], cue.last + 12)):
         is_wish = note.cues.within("wish", quit.first - 3, quit.first)
-        object = note.named[quit.last] if quit.last < len(note.words) else None
-        is_of_another = object is not None and object.first != cue.first
+        other = note.named[quit.last] if quit.last < len(note.words) else None
+        is_of_another = other is not None and other.first != cue.first
         is_adjective = (
             quit.value == "former"
             and quit.first > cue.first
@@ -81,10 +100,8 @@ def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
     return Use.PRIOR if context.past and can_end else Use.CURRENT
 
 
-def _still_menstruates(note: Note, cue: Cue, times: Sequence[Time]) -> bool:
-    """The menopause is twelve months without a period, unless the note itself speaks of it."""
-    if any(other.value == "current" for other in note.cues.all("menopause")):
-        return False
+def _is_within_a_year(note: Note, cue: Cue, times: Sequence[Time]) -> bool:
+    """The menopause is twelve months without a period."""
     days = (time.began for time in starting_in(times, cue.last, cue.last + 3))
     return any(day and (note.origin.as_of - day.earliest).days < 365 for day in days)
 

@@ -22,6 +22,7 @@ _BARE_ITEMS = re.compile(
     r"(?:\. (?!(?:No|Not|On|Has|Takes|He|She)\b)[A-Za-z]+(?: [a-z(][a-z()]*)?(?=\.|\n|$))*"
 )
 _BLANK_LINE = re.compile(r"\S[^\S\n]*\n[^\S\n]*\n")
+_LONGEST_BLOCK = 2000
 _KIN = re.compile(
     r"(?i)mother|father|sister|brother|sibling|parent|son|daughter|aunt|uncle|grand|cousin|aternal|child"
 )
@@ -94,7 +95,7 @@ def _end(text: str, match: re.Match[str], section: Section, closes: int) -> int:
     body = match.end()
     if _is_alone(text, match):
         return _end_of_narrow_block(text, body, section, closes) if section in _NARROW else closes
-    sentence = _SENTENCE_END.search(text, body, min(closes, body + 2000))
+    sentence = _SENTENCE_END.search(text, body, min(closes, body + _LONGEST_BLOCK))
     end = sentence.start() if sentence else closes
     if section in _NARROW:
         end = _matched_end(_BARE_ITEMS, text, end, closes) if _opens_line(text, match) else end

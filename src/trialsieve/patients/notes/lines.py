@@ -6,9 +6,9 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.quantities import read_quantity
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Blanket, Response, Scope, TherapyLines, Treatment, Use
-from trialsieve.patients.notes.cues import Cue, word_set
+from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import is_anticancer
-from trialsieve.patients.notes.note import Note, concept_named
+from trialsieve.patients.notes.note import Note, Span, concept_named
 
 _COUNTED = frozenset(["lines", "line", "regimens", "regimen", "therapies"])
 _ADJECTIVES = word_set("prior previous systemic treatment chemotherapy therapy different")
@@ -38,7 +38,7 @@ def read_stated_lines(note: Note) -> Iterator[TherapyLines]:
             quantity = read_quantity(note.tokens, start)
             if quantity and (start > index or quantity.last == first) and not quantity.amount.unit:
                 if (quantity.amount.low or 0) < 20 and not note.contexts[index].hypothetical:
-                    span = Cue("", min(start, first), max(after, quantity.last))
+                    span = Span(min(start, first), max(after, quantity.last))
                     yield TherapyLines(count=quantity.amount, **note.basis(span))
                 break
 

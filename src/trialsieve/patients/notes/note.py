@@ -4,26 +4,29 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
-from typing import Protocol, TypedDict, TypeVar
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple, Protocol, TypedDict, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.context import Context, read_contexts, sentences
+from trialsieve.clinical.context import Context, read_contexts
 from trialsieve.clinical.mentions import Mention, find_mentions
+from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.times import Interval
 from trialsieve.clinical.tokens import Tokens
-from trialsieve.clinical.vocabulary import vocabulary
+from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Evidence, Section
 from trialsieve.patients.notes.cues import Cues
-from trialsieve.patients.notes.layout import Part, find_parts
-from trialsieve.patients.notes.relatives import relatives_stories
-from trialsieve.patients.notes.shorthand import Shorthand
+from trialsieve.patients.notes.layout import find_parts
 
 REACH = 40
 """The furthest, in tokens, that one word bears on another. It keeps run-on text linear."""
+TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
 _QUOTED = 18
+_first = attrgetter("first")
 
 
 class Spanned(Protocol):
@@ -31,6 +34,11 @@ class Spanned(Protocol):
     def first(self) -> int: ...
     @property
     def last(self) -> int: ...
+
+
+class Span(NamedTuple):
+    first: int
+    last: int
 
 
 Found = TypeVar("Found", bound=Spanned)
@@ -84,21 +92,23 @@ class Note:
         self.contexts = self._read_contexts()
         self.sections = [origin.section] * len(self.words)
         self.parts = find_parts(blanked)
-        self._sentences = [(0, 0)] * len(self.words)
-        self._clauses = [(0, 0)] * len(self.words)
-        spans = sentences(self.tokens)
-        self._mark_sentences(spans)
         for part in self.parts:
-            self._mark_section(part)
-        shorthand = Shorthand(self.tokens, self.cues, self.named, self.contexts)
-        for first, last in spans:
-            shorthand.mark(first, last)
-        self._mark_relatives(spans)
-        self._mark_examples()
-        self._mark_form_answers()
+            first, last = self.token_at(part.start), self.token_at(part.end)
+            self.sections[first:last] = [part.section] * (last - first)
+        self.sentences = sentences(self.tokens)
+        self._sentences = [(0, 0)] * len(self.words)
+        self._clauses = self._sentences.copy()
+        for first, last in self.sentences:
+            self._mark_sentence(first, last)
 
     def word(self, index: int) -> str:
         return self.words[index] if 0 <= index < len(self.words) else ""
+
+    def quote(self, span: Spanned) -> str:
+        return self.tokens.text[self.tokens.starts[span.first] : self.tokens.ends[span.last - 1]]
+
+    def ends_field(self, index: int) -> bool:
+        return self.word(index) in ("", "\n", ".", ";", ",", "|", "/")
 
     def token_at(self, offset: int) -> int:
         return bisect_left(self.tokens.starts, offset)
@@ -123,6 +133,17 @@ class Note:
 
     def context(self, span: Spanned) -> Context:
         return self.contexts[span.first]
+
+    def deny(self, first: int, last: int, cue: str) -> None:
+        for index, context in enumerate(self.contexts[first:last], first):
+            if not context.negated:
+                self.contexts[index] = replace(context, negated=True, uncertain=False, cue=cue)
+
+    def leave_unsaid(self, first: int, last: int, cue: str) -> None:
+        """The words name something, and count neither for it nor against it."""
+        for index, context in enumerate(self.contexts[first:last], first):
+            if context.affirmed:
+                self.contexts[index] = replace(context, hypothetical=True, cue=cue)
 
     def basis(
         self, span: Spanned, when: When | None = None, context: Context | None = None
@@ -157,66 +178,11 @@ class Note:
         spans = [(m.first, m.last) if m else (i, i + 1) for i, m in enumerate(self.named)]
         return read_contexts(self.tokens, spans)
 
-    def _mark_sentences(self, spans: list[tuple[int, int]]) -> None:
-        self._sentences = [(index, index + 1) for index in range(len(self.words))]
-        self._clauses = self._sentences.copy()
-        for first, last in spans:
-            self._sentences[first:last] = [(first, last)] * (last - first)
-            cuts = [i + 1 for i in range(first, last - 1) if self.words[i] == ";"]
-            for opens, closes in zip([first, *cuts], [*cuts, last], strict=True):
-                self._clauses[opens:closes] = [(opens, closes)] * (closes - opens)
-
-    def _mark_section(self, part: Part) -> None:
-        first, last = self.token_at(part.start), self.token_at(part.end)
-        self.sections[first:last] = [part.section] * (last - first)
-
-    def _mark_relatives(self, spans: list[tuple[int, int]]) -> None:
-        """The family history, a relative's story, and the woman that an infant was born to."""
-        theirs = [i for i, section in enumerate(self.sections) if section is Section.FAMILY]
-        theirs += relatives_stories(self.words, self.cues, self.contexts, spans)
-        for birth in self.cues.all("birth"):
-            rest = self.words[birth.last : self.clause(birth.first)[1]]
-            mother = next((i for i, word in enumerate(rest) if word == "woman"), None)
-            if mother is not None and "to" in rest[:mother]:
-                end = rest.index(",", mother) if "," in rest[mother:] else len(rest)
-                theirs += range(birth.last + rest.index("to"), birth.last + end)
-        for index in theirs:
-            self.contexts[index] = replace(self.contexts[index], other_person=True)
-
-    def _mark_examples(self) -> None:
-        """In "no treatment so far, including surgery", the examples are denied too."""
-        for index, word in enumerate(self.words):
-            if word in ("including", "incl"):
-                first, last = self.clause(index)
-                denial = next((c for c in self.contexts[first:index] if c.negated), None)
-                if denial and self.contexts[index - 2].negated | (self.words[first] == "no"):
-                    self.contexts[index:last] = [denial] * (last - index)
-
-    def _mark_form_answers(self) -> None:
-        """In "fever: none" and "diabetes: unknown", the answer governs the label."""
-        for answer in self.cues.all("answer"):
-            colon = answer.first - 1
-            if self.word(colon) not in (":", "=", "?") or not self.ends_field(answer.last):
-                continue
-            opens = self.clause(colon)[0]
-            earlier = [i for i in range(opens, colon) if self.words[i] in (":", "|", "\n")]
-            if earlier:  # "cough: yes, fever: no"
-                commas = [i for i in range(earlier[-1], colon) if self.words[i] in (",", "/")]
-                opens = max(earlier + commas) + 1
-            cue = " ".join(self.words[answer.first : answer.last])
-            for index in range(opens, colon):
-                if self.words[index] == "for":  # "Treatment for asthma: none" denies no asthma.
-                    break
-                self.contexts[index] = replace(
-                    self.contexts[index],
-                    negated=answer.value != "unknown",
-                    uncertain=False,
-                    hypothetical=answer.value == "unknown",
-                    cue=cue,
-                )
-
-    def ends_field(self, index: int) -> bool:
-        return self.word(index) in ("", "\n", ".", ";", ",", "|", "/")
+    def _mark_sentence(self, first: int, last: int) -> None:
+        self._sentences[first:last] = [(first, last)] * (last - first)
+        cuts = [i + 1 for i in range(first, last - 1) if self.words[i] == ";"]
+        for opens, closes in pairwise([first, *cuts, last]):
+            self._clauses[opens:closes] = [(opens, closes)] * (closes - opens)
 
 
 def starting_in(found: Sequence[Found], first: int, last: int) -> Sequence[Found]:
@@ -242,7 +208,3 @@ def is_a(concept: str, name: str) -> bool:
 def concept_named(name: str) -> str | None:
     """For the names in our own code and tables."""
     return vocabulary().lookup(name)
-
-
-def _first(span: Spanned) -> int:
-    return span.first

@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from trialsieve.clinical.dates import find_times
+from trialsieve.clinical.doses import find_doses
 from trialsieve.clinical.marker_finder import MarkerMention, find_markers
 from trialsieve.clinical.mentions import Mention
-from trialsieve.clinical.quantities import find_doses
-from trialsieve.clinical.readings import Reading, find_readings
+from trialsieve.clinical.reading_model import Reading
+from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.stage_finder import find_stages
 from trialsieve.clinical.times import Interval
 from trialsieve.clinical.vocabulary import Kind
@@ -26,16 +27,23 @@ from trialsieve.patients.notes.blankets import read_blankets
 from trialsieve.patients.notes.conditions import read_absences, read_conditions, read_denied_systems
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import find_events
+from trialsieve.patients.notes.forms import mark_answers, mark_boxes
 from trialsieve.patients.notes.gestation import read_gestation
 from trialsieve.patients.notes.habits import read_statuses
 from trialsieve.patients.notes.lines import read_stated_lines
-from trialsieve.patients.notes.note import Note, Origin, covering
+from trialsieve.patients.notes.namesakes import mark_drug_tests, mark_vaccines
+from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering
 from trialsieve.patients.notes.passages import read_passages
+from trialsieve.patients.notes.relatives import mark_relatives
 from trialsieve.patients.notes.results import read_markers, read_measurements, read_stages
+from trialsieve.patients.notes.shorthand import mark_examples, mark_shorthand
 from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_allergies
 
 _GRADED = word_set("stage class grade to of up , ( i ii iii iv")
-_TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
+_AMENDMENTS = (
+    mark_shorthand, mark_drug_tests, mark_vaccines, mark_relatives, mark_examples, mark_answers,
+    mark_boxes,
+)  # fmt: skip
 
 
 class Findings(Struct):
@@ -47,6 +55,8 @@ class Findings(Struct):
 def read_note(written: str, blanked: str, origin: Origin, born: Interval | None = None) -> Findings:
     """`blanked` is `written` with what is private blanked out."""
     note = Note(written, blanked, origin)
+    for amend_contexts in _AMENDMENTS:
+        amend_contexts(note)
     tokens = note.tokens
     times = find_times(tokens, origin.anchor, born)
     markers = find_markers(tokens)
@@ -80,7 +90,9 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
         if _is_untrue(fact)
     ]
     untrue += [(marker.first, marker.last) for marker in markers if _is_absent(note, marker)]
-    died = any(note.context(cue).affirmed for cue in note.cues.all("death"))
+    died = any(
+        cue.value == "death" and note.context(cue).affirmed for cue in note.cues.all("death")
+    )
     return Findings(facts, list(read_passages(note, untrue)), died)
 
 
@@ -99,7 +111,7 @@ def _named(note: Note, readings: list[Reading], markers: list[MarkerMention]) ->
 
     def is_meant(mention: Mention) -> bool:
         reading, marker = in_reading[mention.first], in_marker[mention.first]
-        is_treatment = mention.kind in _TREATMENTS
+        is_treatment = mention.kind in TREATMENTS
         if mention.kind is Kind.GENE or mention.first in headings:
             return False
         if marker and mention.last <= marker.last:
@@ -119,7 +131,7 @@ def _only_modifies(note: Note, mention: Mention) -> bool:
         return True
     if mention.kind is Kind.DRUG:  # "Insulin antibodies"
         return note.word(mention.last) in ("antibodies", "autoantibodies", "resistance")
-    is_denied = mention.kind not in _TREATMENTS and note.context(mention).negated
+    is_denied = mention.kind not in TREATMENTS and note.context(mention).negated
     allergy = note.cues.at("allergy", mention.first)  # "No allergy to latex" denies only that one.
     names_cause = allergy is not None and allergy.value == "before" and allergy.last > mention.last
     return is_denied and (names_cause or note.cues.at("attribute", mention.last) is not None)

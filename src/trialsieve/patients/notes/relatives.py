@@ -1,9 +1,12 @@
-"""A relative's story where it runs on: past a semicolon, or into the next sentence."""
+"""What a note says of relatives, where that runs past a semicolon or into the next sentence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from trialsieve.clinical.context import Context
-from trialsieve.patients.notes.cues import Cue, Cues, word_set
+from msgspec.structs import replace
+
+from trialsieve.patients.facts import Section
+from trialsieve.patients.notes.cues import Cue, word_set
+from trialsieve.patients.notes.note import Note
 from trialsieve.patients.notes.people import PLAIN_FEMALE, PLAIN_MALE
 
 _PRONOUN_OF = {
@@ -17,15 +20,29 @@ _PATIENT = word_set("pmh pmhx personal patient pt he she i you but himself herse
 _DEATH = word_set("died passed")
 
 
-def relatives_stories(
-    words: list[str], cues: Cues, contexts: Sequence[Context], spans: Sequence[tuple[int, int]]
-) -> Iterator[int]:
-    """The tokens that are about a relative. `spans` are the sentences."""
+def mark_relatives(note: Note) -> None:
+    family = (i for i, section in enumerate(note.sections) if section is Section.FAMILY)
+    for index in [*family, *_stories(note), *_birth_mothers(note)]:
+        note.contexts[index] = replace(note.contexts[index], other_person=True)
+
+
+def _birth_mothers(note: Note) -> Iterator[int]:
+    """ "Born to a woman with lupus"."""
+    for birth in note.cues.all("birth"):
+        rest = note.words[birth.last : note.clause(birth.first)[1]]
+        mother = rest.index("woman") if "woman" in rest else 0
+        if "to" in rest[:mother]:
+            end = rest.index(",", mother) if "," in rest[mother:] else len(rest)
+            yield from range(birth.last + rest.index("to"), birth.last + end)
+
+
+def _stories(note: Note) -> Iterator[int]:
+    words = note.words
     patient = next((_PRONOUN_OF[word] for word in words if word in _PRONOUN_OF), "")
     pronoun = ""
-    for first, last in spans:
-        kin = _subject(words, cues, first, last)
-        if kin and (kin.value == "they" or contexts[kin.last].other_person):
+    for first, last in note.sentences:
+        kin = _subject(note, first, last)
+        if kin and (kin.value == "they" or note.contexts[kin.last].other_person):
             yield from _rest(words, kin, last)
             # A note that opens with "her son" may well be about him.
             may_be_patient = first == 0 and words[kin.first] in ("son", "daughter")
@@ -39,8 +56,9 @@ def relatives_stories(
             pronoun = ""
 
 
-def _subject(words: list[str], cues: Cues, first: int, last: int) -> Cue | None:
-    for kin in cues.within("kin", first, min(first + 4, last - 2))[:1]:
+def _subject(note: Note, first: int, last: int) -> Cue | None:
+    words = note.words
+    for kin in note.cues.within("kin", first, min(first + 4, last - 2))[:1]:
         is_told_of = kin.last < last and words[kin.last] in _TELLS
         if is_told_of and _BEFORE_KIN.issuperset(words[first : kin.first]):
             return kin

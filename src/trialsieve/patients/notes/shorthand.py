@@ -1,14 +1,9 @@
 """How notes deny things, or name them without stating them, beyond the general rules of context."""
 
-from collections.abc import Sequence
-
-from msgspec.structs import replace
-
-from trialsieve.clinical.context import Context
 from trialsieve.clinical.mentions import Mention
-from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind
-from trialsieve.patients.notes.cues import Cue, Cues, word_set
+from trialsieve.patients.notes.cues import Cue, word_set
+from trialsieve.patients.notes.note import TREATMENTS, Note, starting_in
 
 _CONJUNCTIONS = word_set("and or nor / &")
 _JOINERS = _CONJUNCTIONS | word_set(", -")
@@ -16,20 +11,31 @@ _FIELD_ENDS = frozenset(["", "\n", ".", ";", ",", "|", "/"])
 _LIST_OPENERS = word_set("no without not never nil denies denied neither t negative")
 _LINKS = word_set(": - ( is are was were has have been all both")
 _OWNED = word_set("her his their your my")
-_TREATMENTS = (Kind.DRUG, Kind.PROCEDURE)
 _MINUS = word_set("- − –")
 _LONGEST_LIST = 60
 _LONGEST_ITEM = 7
 
 
-class Shorthand:
-    """Amends `contexts`, which has one entry for each token."""
+def mark_shorthand(note: Note) -> None:
+    shorthand = _Shorthand(note)
+    for first, last in note.sentences:
+        shorthand.mark(first, last)
 
-    def __init__(
-        self, tokens: Tokens, cues: Cues, named: Sequence[Mention | None], contexts: list[Context]
-    ) -> None:
-        self.tokens, self.words = tokens, tokens.words
-        self.cues, self.named, self.contexts = cues, named, contexts
+
+def mark_examples(note: Note) -> None:
+    """In "no treatment so far, including surgery", the examples are denied too."""
+    for index, word in enumerate(note.words):
+        if word in ("including", "incl"):
+            first, last = note.clause(index)
+            denial = next((c for c in note.contexts[first:index] if c.negated), None)
+            if denial and (note.contexts[index - 2].negated or note.words[first] == "no"):
+                note.contexts[index:last] = [denial] * (last - index)
+
+
+class _Shorthand:
+    def __init__(self, note: Note) -> None:
+        self.note, self.tokens, self.words = note, note.tokens, note.words
+        self.cues, self.named, self.contexts = note.cues, note.named, note.contexts
 
     def mark(self, first: int, last: int) -> None:
         """One sentence."""
@@ -43,23 +49,13 @@ class Shorthand:
                 self._mark_behind(cue, first, last)
         self._mark_lines_below(first, last)
 
-    def _word(self, index: int) -> str:
-        return self.words[index] if 0 <= index < len(self.words) else ""
-
     def _is_in_name(self, cue: Cue) -> bool:
         name = self.named[cue.first]
         return bool(name and name.kind is not Kind.DRUG and name.first < cue.first)
 
-    def _set(self, first: int, last: int, meaning: str, cue: str) -> None:
-        for index in range(first, last):
-            context = self.contexts[index]
-            if meaning == "denied" and not context.negated:
-                self.contexts[index] = replace(context, negated=True, uncertain=False, cue=cue)
-            elif meaning != "denied" and context.affirmed:
-                self.contexts[index] = replace(context, hypothetical=True, cue=cue)
-
-    def _said(self, cue: Cue) -> str:
-        return self.tokens.text[self.tokens.starts[cue.first] : self.tokens.ends[cue.last - 1]]
+    def _apply(self, cue: Cue, first: int, last: int) -> None:
+        mark = self.note.deny if cue.value in ("denied", "heading") else self.note.leave_unsaid
+        mark(first, last, self.note.quote(cue))
 
     def _statement_end(self, first: int, last: int) -> int:
         last = min(last, first + _LONGEST_LIST)
@@ -67,22 +63,22 @@ class Shorthand:
 
     def _mark_minus_signs(self, first: int, last: int) -> None:
         """ "DM-, HTN (-)", "0 seizures"."""
-        for index in range(first, last):
-            name = self.named[index]
-            if name is None or name.first != index or name.kind is Kind.GENE:
+        for name in starting_in(self.note.mentions, first, last):
+            if name.kind is Kind.GENE:
                 continue
-            sign, after = self._word(name.last), self._word(name.last + 1)
+            index = name.first
+            sign, after = self.note.word(name.last), self.note.word(name.last + 1)
             touches = sign in _MINUS and self.tokens.starts[name.last] == name.end
             is_disease = name.kind in (Kind.CONDITION, Kind.FINDING)
-            is_zero = self._word(index - 1) in ("0", "zero", "ø", "∅") and (
-                self._word(index - 2) in _FIELD_ENDS - {"/"}
+            is_zero = self.note.word(index - 1) in ("0", "zero", "ø", "∅") and (
+                self.note.word(index - 2) in _FIELD_ENDS - {"/"}
             )
             if (
                 (touches and is_disease and after in _FIELD_ENDS - {"\n"})
-                or (sign == "(" and after in _MINUS and self._word(name.last + 2) == ")")
+                or (sign == "(" and after in _MINUS and self.note.word(name.last + 2) == ")")
                 or is_zero
             ):
-                self._set(index, name.last, "denied", self.words[index - 1] if is_zero else "-")
+                self.note.deny(index, name.last, self.words[index - 1] if is_zero else "-")
 
     def _mark_rest_of_denial(self, first: int, last: int) -> None:
         """The "or" of "no stroke since 2010, heart failure or angina" ties the items to "no"."""
@@ -95,7 +91,7 @@ class Shorthand:
             if self.words[opener] == "negative" and self.words[opener + 1] != "for":
                 continue
             is_aside = self.words[opener] == "without" and opener - first > 1
-            if is_aside or (self.words[opener] == "not" and self._word(opener - 1) == ","):
+            if is_aside or (self.words[opener] == "not" and self.note.word(opener - 1) == ","):
                 continue  # "Cancer, not metastatic, on this or that"
             resume = self._statement_end(opener + 3, last)
             items = self._items(opener, resume)
@@ -114,8 +110,8 @@ class Shorthand:
         items = []
         for cut, closes in zip(cuts, [*cuts[1:], last], strict=False):
             is_last = self.words[cut] in ("or", "nor")
-            is_new = self._word(cut + 1) in _LIST_OPENERS or self.cues.at("stating", cut + 1)
-            is_long = closes - cut > _LONGEST_ITEM or self._word(cut + 1)[:1].isdigit()
+            is_new = self.note.word(cut + 1) in _LIST_OPENERS or self.cues.at("stating", cut + 1)
+            is_long = closes - cut > _LONGEST_ITEM or self.note.word(cut + 1)[:1].isdigit()
             if not is_last and (is_new or is_long):
                 break
             items.append((cut + 1, closes))
@@ -131,21 +127,21 @@ class Shorthand:
                 or self.cues.within("aside", opens, closes)
             ):
                 return
-            self._set(opens, closes, "unsaid", cue)
+            self.note.leave_unsaid(opens, closes, cue)
 
     def _deny_item(self, opens: int, closes: int, cue: str) -> None:
         """Only its head: "no insulin, or surgery for obesity" denies no obesity."""
         limits = (i for i in range(opens + 1, closes) if self.cues.at("aside", i))
         limit = next((i for i in limits if any(self.named[opens:i]) and not self.named[i]), closes)
         if self.contexts[opens].affirmed:
-            self._set(opens, limit, "denied", cue)
+            self.note.deny(opens, limit, cue)
 
     def _mark_ahead(self, cue: Cue, last: int) -> None:
         if cue.value == "heading":
-            if self._word(cue.last) == ":":
-                self._set(cue.last, self._list_end(cue.last + 1, last), "denied", self._said(cue))
+            if self.note.word(cue.last) == ":":
+                self._apply(cue, cue.last, self._list_end(cue.last + 1, last))
             return
-        if self._word(cue.last) in _OWNED:  # "Counselled about her diabetes"
+        if self.note.word(cue.last) in _OWNED:  # "Counselled about her diabetes"
             return
         end = self._statement_end(cue.last + 2, last)
         words = self.words[cue.last : end]
@@ -158,7 +154,7 @@ class Shorthand:
         if cue.value != "unsaid":
             asides = self.cues.within("aside", cue.last + 2, end)
             end = next((aside.first for aside in asides if not self.named[aside.first]), end)
-        self._set(cue.last, end, cue.value, self._said(cue))
+        self._apply(cue, cue.last, end)
 
     def _list_end(self, first: int, last: int) -> int:
         """A list under a label runs over semicolons, to the next label or statement."""
@@ -181,7 +177,7 @@ class Shorthand:
                     self._statement_end(test.last, end) == end
                     and ";" not in self.words[test.last : end]
                 ):
-                    self._set(test.last, end, "unsaid", self._said(cue))
+                    self._apply(cue, test.last, end)
             return
         if cue.value in ("test", "tests"):
             closes = min(last, cue.last + 5)
@@ -189,7 +185,7 @@ class Shorthand:
             if self.cues.within("found", max(first, cue.first - 4), next(stops, closes)):
                 return
         elif cue.value == "noun":
-            end -= self._word(end - 1) == "-"
+            end -= self.note.word(end - 1) == "-"
         else:
             while end > max(first, cue.first - 4) and self.words[end - 1] in _LINKS:
                 end -= 1
@@ -200,7 +196,7 @@ class Shorthand:
             return
         is_single = cue.value in ("test", "noun")
         start = name.first if is_single else self._list_start(name, first)
-        self._set(start, end, cue.value, self._said(cue))
+        self._apply(cue, start, end)
 
     def _list_start(self, head: Mention, first: int) -> int:
         """Of "HIV, syphilis and | hepatitis". Commas alone make no such list."""
@@ -212,9 +208,9 @@ class Shorthand:
             if word in _JOINERS:
                 continue
             name = self.named[index]
-            if not is_list or (name is None and self._word(index - 1) != ","):
+            if not is_list or (name is None and self.note.word(index - 1) != ","):
                 break
-            if name and (name.kind in _TREATMENTS) != (head.kind in _TREATMENTS):
+            if name and (name.kind in TREATMENTS) != (head.kind in TREATMENTS):
                 break
             start = name.first if name else start
         stated = self.cues.within("stating", max(first, start - 2), start)
@@ -229,11 +225,11 @@ class Shorthand:
             return
         opens = last
         for index in range(last, min(len(self.words), last + _LONGEST_LIST) + 1):
-            if self._word(index) not in ("\n", ""):
+            if self.note.word(index) not in ("\n", ""):
                 continue
             line = self.words[opens:index]
             is_new = self.cues.at("stating", opens) or self.cues.within("turn", opens, index)
             if not line or len(line) > _LONGEST_ITEM or ":" in line or is_new:
                 return
-            self._set(opens, index, "denied", self._said(label[-1]))
+            self._apply(label[-1], opens, index)
             opens = index + 1

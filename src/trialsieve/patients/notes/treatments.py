@@ -13,9 +13,8 @@ from trialsieve.clinical.quantities import Quantity
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Allergy, Blanket, Scope, Section, Treatment, Use
 from trialsieve.patients.notes.conditions import follows_other
-from trialsieve.patients.notes.cues import Cue
 from trialsieve.patients.notes.events import Event
-from trialsieve.patients.notes.note import Note, When, starting_in
+from trialsieve.patients.notes.note import Note, Span, When, starting_in
 from trialsieve.patients.notes.usage import Usage
 
 _LIST_ITEM = re.compile(r"(?m)(?:^|,)[ *•-]{0,4}([A-Za-z]{3,20}(?: [a-z]{3,20})?)(?=,|\.| \(| *$)")
@@ -122,7 +121,7 @@ def read_unlisted_allergies(note: Note) -> Iterator[Allergy]:
         for item in _LIST_ITEM.finditer(body):
             first, last = (note.token_at(part.body + offset) for offset in item.span(1))
             is_answer = note.cues.at("answer", first) or note.cues.at("blanket", first)
-            span = Cue("", first, last)
+            span = Span(first, last)
             if not (is_answer or any(note.named[first:last])) and note.context(span).affirmed:
                 yield Allergy(concept="", name=item[1], **note.basis(span))
 

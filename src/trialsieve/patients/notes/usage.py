@@ -9,6 +9,12 @@ from trialsieve.patients.notes.note import Note, concept_named, is_a
 _TIME_WORDS = frozenset({"day", "week", "month", "year"})
 _NEGATORS = frozenset({"no", "not", "never", "without", "none", "denies"})
 _PLAIN = word_set("or and nor any a of for to")
+_THE_DRUG = word_set(
+    "it them this these either any of the her his prescription script medication medicine drug "
+    "tablets pills yet"
+)
+_REASONS = word_set(") because due owing as and")
+_DOSES = word_set("cycle cycles dose doses refill course extra")
 _RESULT_WORDS = ("neg", "-ve", "absent", "unremarkable", "nonreactive")
 
 
@@ -30,6 +36,8 @@ class Usage:
         """`untreated`: the note says elsewhere that no treatment has been given."""
         if self.context.other_person:
             return Use.MENTIONED
+        if untaken := self._untaken():
+            return untaken
         is_naive = self.note.cues.at(
             "naive", self.event.last + (self.note.word(self.event.last) == "-")
         )
@@ -40,6 +48,22 @@ class Usage:
         if self.context.uncertain or "mentioned" in (self.said, self.then):
             return Use.MENTIONED
         return self._as_stated() or self._inherited(previous) or self._by_default(untreated)
+
+    def _untaken(self) -> Use | None:
+        """ "Prescribed, but never took it": not "never took it with food", nor another drug."""
+        note, last = self.note, self.event.last
+        reach = 5 if self.said in ("current", "kept") else 14
+        cues = note.cues.within("untaken", last, min(self.ceiling, last + reach))
+        if not (cues and self.is_drug):
+            return None
+        after = cues[0].last
+        while note.word(after) in _THE_DRUG:
+            after += 1
+        if not (note.ends_field(after) or note.word(after) in _REASONS):
+            return None
+        is_one_dose = not _DOSES.isdisjoint(note.words[self.opens : after])
+        is_ahead = "planned" in (self.said, self.then)
+        return Use.MENTIONED if is_one_dose else None if is_ahead else Use(cues[0].value)
 
     def _goes_on(self) -> bool:
         """Dialysis does until it is stopped; a ventilator only if it was begun lately."""
