@@ -11,8 +11,8 @@ from collections.abc import Iterator
 
 from benchmarks.chia import bounds, corpus_files
 from trialsieve.clinical.amounts import Amount
-from trialsieve.eligibility.items import item_rule
-from trialsieve.eligibility.outline import Item
+from trialsieve.eligibility.grammar.items import item_rule
+from trialsieve.eligibility.outlining.nesting import Item
 from trialsieve.eligibility.tree import AgeIs, Measured, leaves
 
 NUMBER = r"(\d+(?:,\d{3})*(?:\.\d+)?)"

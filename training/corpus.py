@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.data import registry
 from trialsieve.common.parallel import batched, map_in_parallel
-from trialsieve.eligibility.outline import outline
+from trialsieve.eligibility.outlining.outline import outline
 from trialsieve.eligibility.results import Side
 from trialsieve.index import keys
 from trialsieve.index.audience import PROBLEM_KINDS, TrialText, main_targets, targets_of

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trialsieve.eligibility.outline import outline
+from trialsieve.eligibility.outlining.outline import outline
 
 
 def read(text):

@@ -11,7 +11,7 @@ from trialsieve.common.knowledge import load_table
 
 DATA = Path(__file__).parent / "data"
 
-Cue = Literal[
+CueRole = Literal[
     "join", "stop", "colon", "open", "close", "link", "not", "naive", "except", "allowed", "barred",
     "must", "if", "example", "remark", "choice", "person", "sex", "age", "age_group", "status",
     "tense", "flag", "state", "generic", "healthy", "organ", "adequate", "formality", "judgement",
@@ -21,7 +21,7 @@ Cue = Literal[
 
 class _Phrases(Struct):
     phrases: tuple[str, ...]
-    role: Cue = "filler"
+    role: CueRole = "filler"
     value: str = ""
 
 
@@ -37,39 +37,43 @@ def labels() -> dict[str, Label]:
     return {row.label: row for row in load_table(DATA / "labels.tsv", Label)}
 
 
-class Phrase(Struct, frozen=True, gc=False):
+class Cue(Struct, frozen=True, gc=False):
+    """A phrase of the lexicon, `length` tokens long."""
+
     text: str
     length: int
-    role: Cue
+    role: CueRole
     value: str
 
 
-class Entry(Struct):
-    longer: dict[str, "Entry"]
-    phrase: Phrase | None = None
+class Prefix(Struct, gc=False):
+    """The words read so far: the cue that they make, and the words that may follow."""
+
+    longer: dict[str, "Prefix"]
+    cue: Cue | None = None
 
 
 @cache
-def lexicon() -> dict[str, Entry]:
+def lexicon() -> dict[str, Prefix]:
     """By first word."""
     rows = [_Phrases(row.phrases, "label", row.label) for row in labels().values()]
     rows += load_table(DATA / "phrases.tsv", _Phrases) + load_table(DATA / "filler.tsv", _Phrases)
-    root: dict[str, Entry] = {}
+    root: dict[str, Prefix] = {}
     for row in rows:
         for text in row.phrases:
             words = text.split() if text.replace(" ", "").isalpha() else Tokens(text).words
-            entry = Entry(root)
+            prefix = Prefix(root)
             for word in words:
-                entry = entry.longer.get(word) or entry.longer.setdefault(word, Entry({}))
-            entry.phrase = entry.phrase or Phrase(text, len(words), row.role, row.value)
+                prefix = prefix.longer.get(word) or prefix.longer.setdefault(word, Prefix({}))
+            prefix.cue = prefix.cue or Cue(text, len(words), row.role, row.value)
     return root
 
 
-def phrase_at(words: list[str], at: int) -> Phrase | None:
+def phrase_at(words: list[str], at: int) -> Cue | None:
     """The longest that starts here."""
-    entry, found = lexicon().get(words[at]), None
-    while entry:
-        found = entry.phrase or found
+    prefix, found = lexicon().get(words[at]), None
+    while prefix:
+        found = prefix.cue or found
         at += 1
-        entry = entry.longer.get(words[at]) if at < len(words) else None
+        prefix = prefix.longer.get(words[at]) if at < len(words) else None
     return found

@@ -1,7 +1,7 @@
 """One patient against compiled trials: quickly for a verdict, or in full with the evidence."""
 
 from trialsieve.eligibility import compiler
-from trialsieve.eligibility.compiler import Criterion, decode_compiled, decode_rule
+from trialsieve.eligibility.compiled import Criterion, decode_compiled, decode_rule
 from trialsieve.eligibility.describing import missing_fact
 from trialsieve.eligibility.examiner import Examiner
 from trialsieve.eligibility.logic import NO, NO_SCOPE, YES, Logic, Reason, Scope

@@ -1,7 +1,10 @@
-"""The rules that criteria compile to. Each states something that is true or false of a patient."""
+"""The rules that criteria compile to. Each states something that is true or false of a patient.
 
-from collections.abc import Callable, Iterable
-from typing import Any, Literal
+No rule has a subclass, and `type(rule) is Not` is several times quicker than `isinstance`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -194,87 +197,92 @@ Leaf = (
 Branch = AllOf | AnyOf | AtLeast | Not | Unless | If | Defined | Unsure
 Rule = Leaf | Branch
 BRANCHES = frozenset(Branch.__args__)
+_NEAR_ENOUGH_TO_REPEAT = 6
 
 
-def all_of(parts: Iterable[Rule | None]) -> Rule | None:
-    return _joined(parts, AllOf)
+def all_of(parts: Sequence[Rule | None]) -> Rule | None:
+    return parts[0] if len(parts) == 1 else _joined(parts, AllOf)
 
 
-def any_of(parts: Iterable[Rule | None]) -> Rule | None:
-    return _joined(parts, AnyOf)
+def any_of(parts: Sequence[Rule | None]) -> Rule | None:
+    return parts[0] if len(parts) == 1 else _joined(parts, AnyOf)
 
 
 def negate(rule: Rule | None) -> Rule | None:
-    if rule is None or isinstance(rule, Formality):
+    if rule is None or type(rule) is Formality:
         return rule
-    return rule.rule if isinstance(rule, Not) else Not(rule)
+    return rule.rule if type(rule) is Not else Not(rule)
 
 
 def unsure(rule: Rule | None) -> Rule | None:
-    return rule if rule is None or isinstance(rule, Formality | Unsure) else Unsure(rule)
+    return rule if rule is None or type(rule) in (Formality, Unsure) else Unsure(rule)
 
 
-def _joined(parts: Iterable[Rule | None], kind: type[AllOf | AnyOf]) -> Rule | None:
+def _joined(parts: Sequence[Rule | None], kind: type[AllOf | AnyOf]) -> Rule | None:
     flat: list[Rule] = []
     for part in parts:
         if type(part) is kind:
             flat += part.parts
-        elif part is not None and not (flat and part in flat[-6:]):
+        elif part is not None and not (flat and part in flat[-_NEAR_ENOUGH_TO_REPEAT:]):
             flat.append(part)
     return kind(tuple(flat)) if len(flat) > 1 else flat[0] if flat else None
 
 
 def branches(rule: Rule, wanted: bool) -> list[tuple[Rule, bool]]:
     """The rules directly under this one, each with whether its being true helps the patient."""
-    match rule:
-        case AnyOf() | AllOf() | AtLeast():
-            return [(part, wanted) for part in rule.parts]
-        case Not():
-            return [(rule.rule, not wanted)]
-        case Unless():
-            return [(rule.rule, wanted), (rule.exception, not wanted)]
-        case If():
-            otherwise = [(rule.otherwise, wanted)] if rule.otherwise else []
-            return [(rule.condition, False), (rule.then, wanted), *otherwise]
-        case Defined():
-            return [(rule.term, wanted), (rule.meaning, wanted)]
-        case Unsure():
-            return [(rule.rule, wanted)]
+    if type(rule) is AnyOf or type(rule) is AllOf or type(rule) is AtLeast:
+        return [(part, wanted) for part in rule.parts]
+    if type(rule) is Unsure:
+        return [(rule.rule, wanted)]
+    if type(rule) is Not:
+        return [(rule.rule, not wanted)]
+    if type(rule) is Unless:
+        return [(rule.rule, wanted), (rule.exception, not wanted)]
+    if type(rule) is If:
+        otherwise = [(rule.otherwise, wanted)] if rule.otherwise else []
+        return [(rule.condition, False), (rule.then, wanted), *otherwise]
+    if type(rule) is Defined:
+        return [(rule.term, wanted), (rule.meaning, wanted)]
     return []
 
 
 def leaves(rule: Rule | None, wanted: bool = True) -> list[tuple[Leaf, bool]]:
     """In reading order, each with whether its being true helps the patient."""
-    found: list[tuple[Any, bool]] = []
-    waiting = [(rule, wanted)] if rule else []
-    while waiting:
-        pair = waiting.pop()
-        if type(pair[0]) in BRANCHES:
-            waiting += branches(*pair)[::-1]
+    if rule is None:
+        return []
+    if type(rule) not in BRANCHES:
+        return [(rule, wanted)]  # type: ignore[list-item]
+    found: list[tuple[Leaf, bool]] = []
+    for part in branches(rule, wanted):
+        if type(part[0]) in BRANCHES:
+            found += leaves(*part)
         else:
-            found.append(pair)
+            found.append(part)  # type: ignore[arg-type]
     return found
+
+
+def kinds_in(rule: Rule | None) -> set[type[Leaf]]:
+    return {type(leaf) for leaf, _ in leaves(rule)}
 
 
 def doubted(rule: Rule, wanted: bool, is_doubtful: Callable[[Leaf, bool], bool]) -> Rule:
     """The rule with some of its leaves made unable to rule anyone out."""
     if type(rule) not in BRANCHES:
         return Unsure(rule) if is_doubtful(rule, wanted) else rule  # type: ignore[arg-type]
-    if isinstance(rule, Unsure):
+    if type(rule) is Unsure:
         return rule
+    if type(rule) is AnyOf or type(rule) is AllOf or type(rule) is AtLeast:
+        return replace(rule, parts=tuple([doubted(p, wanted, is_doubtful) for p in rule.parts]))
+    if type(rule) is Unless:
+        return Unless(doubted(rule.rule, wanted, is_doubtful), rule.exception)
     parts = [doubted(part, helps, is_doubtful) for part, helps in branches(rule, wanted)]
-    if isinstance(rule, AllOf | AnyOf | AtLeast):
-        return replace(rule, parts=tuple(parts))
-    if isinstance(rule, If):
+    if type(rule) is If:
         parts[0] = rule.condition
-    elif isinstance(rule, Unless):
-        parts[1] = rule.exception
     return type(rule)(*parts)  # type: ignore[arg-type]
 
 
 def unread_words(rule: Rule) -> int:
-    return sum(len(getattr(leaf, "unread", ())) for leaf, _ in leaves(rule))
-
-
-def fully_read(rule: Rule) -> bool:
-    return not unread_words(rule)
+    count = 0
+    for leaf, _ in leaves(rule):
+        count += len(getattr(leaf, "unread", ()))
+    return count

@@ -2,10 +2,11 @@
 
 from msgspec import Struct
 
-from trialsieve.eligibility import compiler
+from trialsieve.eligibility.compiled import decode_compiled, decode_rule
+from trialsieve.eligibility.compiler import compile_trial, criteria_texts
 from trialsieve.eligibility.describing import describe
 from trialsieve.eligibility.results import Side
-from trialsieve.eligibility.tree import Formality, fully_read, leaves
+from trialsieve.eligibility.tree import Formality, kinds_in, unread_words
 from trialsieve.trials.model import Trial
 
 
@@ -21,16 +22,16 @@ class Understood(Struct, frozen=True):
 
 
 def understand(trial: Trial) -> list[Understood]:
-    compiled = compiler.decode_compiled(compiler.compile_trial(trial))
+    compiled = decode_compiled(compile_trial(trial))
     understood = []
-    for text, criterion in zip(compiler.criteria_texts(trial), compiled.criteria, strict=True):
-        rule = compiler.decode_rule(criterion.rule)
+    for text, criterion in zip(criteria_texts(trial), compiled.criteria, strict=True):
+        rule = decode_rule(criterion.rule)
         side = Side.INCLUSION if criterion.wanted else Side.EXCLUSION
         reading = tuple(describe(rule))
         if criterion.about_someone_else:
             reading = ("concerns someone other than the patient",)
-        formality = all(isinstance(leaf, Formality) for leaf, _ in leaves(rule))
+        formality = kinds_in(rule) == {Formality}
         understood.append(
-            Understood(text, side, criterion.cohorts, reading, fully_read(rule), formality)
+            Understood(text, side, criterion.cohorts, reading, not unread_words(rule), formality)
         )
     return understood

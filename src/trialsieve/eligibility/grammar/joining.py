@@ -1,10 +1,11 @@
 """How the "and", "or", "with" and commas between phrases group them."""
 
-import itertools
+from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
-from trialsieve.eligibility.splitting import LINKS
+from trialsieve.eligibility.grammar.splitting import LINKS, are_alike
 from trialsieve.eligibility.tree import (
     AgeIs,
     If,
@@ -19,42 +20,49 @@ from trialsieve.eligibility.tree import (
 LISTED_BY_AND = frozenset({"condition", "treatment", "status", "word"})
 
 
-class Term(Struct):
+class Term(Struct, gc=False):
     joiner: str
     kind: str
     rule: Rule
-    roles: frozenset[str] = frozenset()
+    roles: Sequence[str] = ()
+    """Of its heads that came with their rules."""
 
 
 def joined(terms: list[Term], wanted: bool) -> Rule | None:
     if len(terms) <= 1:
         return terms[0].rule if terms else None
     terms = _with_complements(terms, wanted)
-    for term in terms[:1] if not wanted else ():  # "Children who ..., or who ...".
-        if term.kind in ("sex", "age_group") and isinstance(term.rule, SexIs | AgeIs):
-            term.rule = (
-                Unsure(term.rule)
-                if terms[-1].kind in ("word", "treatment") or term.kind == "sex"
-                else term.rule
-            )
+    first = terms[0]
+    is_person = first.kind in ("sex", "age_group") and type(first.rule) in (SexIs, AgeIs)
+    if (
+        is_person
+        and not wanted
+        and (first.kind == "sex" or terms[-1].kind in ("word", "treatment"))
+    ):
+        first.rule = Unsure(first.rule)  # "Children who ..., or who ...".
     _resolve_commas(terms, wanted)
     # Among like things "or" binds tighter than "and"; between unlike things it binds looser.
-    alternatives: list[list[list[Rule]]] = [[[terms[0].rule]]]
-    for before, term in itertools.pairwise(terms):
+    alternatives: list[Rule | None] = []
+    groups = [[first.rule]]
+    for before, term in pairwise(terms):
         if term.joiner != "or":
-            alternatives[-1].append([term.rule])
-        elif wanted and (term.kind == before.kind or "word" in (term.kind, before.kind)):
-            alternatives[-1][-1].append(term.rule)
+            groups.append([term.rule])
+        elif wanted and are_alike(term.kind, before.kind):
+            groups[-1].append(term.rule)
         else:
-            alternatives.append([[term.rule]])
-    return any_of(_conjunction([any_of(group) for group in groups]) for groups in alternatives)
+            alternatives.append(_conjunction(groups))
+            groups = [[term.rule]]
+    return any_of([*alternatives, _conjunction(groups)])
 
 
-def _conjunction(rules: list[Rule | None]) -> Rule | None:
-    """Beside a part that was understood, one that was not can no longer be presumed."""
-    if all(isinstance(rule, Unread) for rule in rules):
-        return all_of(rules)
-    return all_of(Unread(rule.unread, True) if isinstance(rule, Unread) else rule for rule in rules)
+def _conjunction(groups: list[list[Rule]]) -> Rule | None:
+    """One of each group. Beside a part that was read, one that was not cannot be presumed."""
+    if len(groups) == 1:
+        return any_of(groups[0])
+    rules = list(map(any_of, groups))
+    if set(map(type, rules)) != {Unread}:
+        rules = [Unread(rule.unread, True) if type(rule) is Unread else rule for rule in rules]
+    return all_of(rules)
 
 
 def _with_complements(terms: list[Term], wanted: bool) -> list[Term]:
@@ -87,20 +95,23 @@ def _with_complements(terms: list[Term], wanted: bool) -> list[Term]:
         if is_pair and end == len(terms):
             anchor = Term("", anchor.kind, any_of([merged[0].rule, anchor.rule]) or anchor.rule)
             merged = [anchor]
-        anchor.rule = _conjunction([anchor.rule, complement]) or anchor.rule
+        if complement:
+            anchor.rule = _conjunction([[anchor.rule], [complement]]) or anchor.rule
         at = end
     return merged
 
 
 def _resolve_commas(terms: list[Term], wanted: bool) -> None:
     closing = ""
-    is_disease_list = terms[-1].kind == "condition" and any(
-        t.joiner == "," and t.kind == "condition" for t in terms[1:-1]
+    is_disease_list = (
+        wanted
+        and terms[-1].kind == "condition"
+        and any(t.joiner == "," and t.kind == "condition" for t in terms[1:-1])
     )
-    for before, term in zip(terms[-2::-1], terms[:0:-1], strict=True):
-        alike = term.kind == before.kind or "word" in (term.kind, before.kind)
+    for term, before in pairwise(reversed(terms)):
+        alike = are_alike(term.kind, before.kind)
         is_listed = is_disease_list if wanted else alike and term.kind in LISTED_BY_AND
-        is_per_sex = "sex" in term.roles & before.roles and term.kind != "sex"
+        is_per_sex = "sex" in term.roles and "sex" in before.roles and term.kind != "sex"
         if is_per_sex or (term.joiner == "and" and is_listed):
             term.joiner = "or"
         if term.joiner != ",":

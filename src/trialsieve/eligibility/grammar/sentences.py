@@ -1,52 +1,58 @@
 """A row of pieces cut into sentences, with brackets set aside."""
 
-from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase
-from trialsieve.eligibility.pieces import Piece
-from trialsieve.eligibility.splitting import split_phrases
+from trialsieve.eligibility.grammar.phrases import Phrase, failures, without_judgements
+from trialsieve.eligibility.grammar.pieces import CONCEPTS, HEADS, Piece, has_head, roles_of
+from trialsieve.eligibility.grammar.splitting import split_phrases
+
+_MOST_BRACKETS = 4
+_PUNCTUATION = frozenset({"open", "close", "stop", "choice", "colon"})
+_OF_A_SENTENCE = frozenset({"except", "allowed", "barred", "must", "if", "remark"})
 
 
 def split_sentences(pieces: list[Piece]) -> list[list[Piece]]:
     """Brackets become asides. After "one of" or "except", a semicolon only parts the options."""
-    sentences: list[list[Piece]] = [[]]
-    brackets: list[list[Piece]] = []
+    sentences: list[list[Piece]] = []
+    current: list[Piece] = []
+    outer: list[list[Piece]] = []  # What each open bracket interrupts.
     in_list = False
     for piece in pieces:
         role = piece.role
-        current = brackets[-1] if brackets else sentences[-1]
-        if role == "open":
-            brackets += [[]] if len(brackets) < 4 else []
+        if role not in _PUNCTUATION:
+            current.append(piece)
+        elif role == "open":
+            if len(outer) < _MOST_BRACKETS:
+                outer.append(current)
+                current = []
         elif role == "close":
-            if brackets:
-                inner = brackets.pop()
-                (brackets[-1] if brackets else sentences[-1]).extend(_aside(inner, in_list))
-        elif role == "stop" and not brackets and (piece.value == "." or not in_list):
-            sentences += [[]] if current else []
-            in_list = False
+            if outer:
+                inner, current = current, outer.pop()
+                current += _aside(inner, in_list)
+        elif role == "stop" and not outer and (piece.value == "." or not in_list):
+            sentences += [current] if current else []
+            current, in_list = [], False
         elif role == "stop" and (in_list or piece.value != "."):
             current.append(Piece("join", ",", ";"))
         else:
             in_list = in_list or role == "choice" or (role == "colon" and _opens_list(current))
             current.append(piece)
-    while brackets:
-        inner = brackets.pop()
-        (brackets[-1] if brackets else sentences[-1]).extend(_aside(inner, False))
-    return [sentence for sentence in sentences if sentence]
+    while outer:
+        current = outer.pop() + _aside(current, False)
+    return [*sentences, current] if current else sentences
 
 
 def _opens_list(before: list[Piece]) -> bool:
-    return any(piece.role in ("except", "example", "link", "person") for piece in before[-2:])
+    return not {"except", "example", "link", "person"}.isdisjoint(roles_of(before[-2:]))
 
 
 def _aside(inner: list[Piece], in_list: bool) -> list[Piece]:
-    if all(piece.role in ("quantity", "join", "stop") and len(piece.text) < 3 for piece in inner):
+    roles = set(roles_of(inner))
+    if roles <= {"quantity", "join", "stop"} and all(len(piece.text) < 3 for piece in inner):
         return [Piece("join", ",", ";")] if in_list else []
-    if any(
-        piece.role in ("except", "allowed", "barred", "must", "if", "remark") for piece in inner
-    ):
+    if roles & _OF_A_SENTENCE:
         return [Piece("aside", "sentence", inner=inner)]
-    if inner[0].role == "join" and inner[0].value == "or" and has_head(inner):
+    if inner[0].role == "join" and inner[0].value == "or" and roles & HEADS:
         return inner
-    if all(piece.role in ("window", "tense") for piece in inner):
+    if roles <= {"window", "tense"}:
         return inner
     if inner[0].role == "example":
         return [Piece("aside", inner[0].value or "example", inner=inner[1:])]
@@ -70,10 +76,6 @@ def split_options(pieces: list[Piece]) -> list[list[Piece]]:
     return options if len(options) > 1 else []
 
 
-def has_head(pieces: list[Piece]) -> bool:
-    return any(piece.role in HEADS for piece in pieces)
-
-
 def topics_in(pieces: list[Piece]) -> list[Piece]:
     topics = [piece for piece in pieces if piece.role in CONCEPTS]
     return (topics or [piece for piece in pieces if piece.role == "stage"])[:4]
@@ -85,7 +87,8 @@ def unknown_words(pieces: list[Piece]) -> int:
     for piece in pieces:
         if piece.role in ("formality", "judgement", "example"):
             break
-        count += piece.role in ("word", "quantity")
+        if piece.role in ("word", "quantity"):
+            count += 1
     return count
 
 
@@ -95,9 +98,7 @@ def lead_of(pieces: list[Piece]) -> Phrase | None:
     for phrase in split_phrases(pieces):
         lead.absorb(phrase)
     lead.flags -= {"relative"} if "allergy" in lead.flags else {"relative", "contraindication"}
-    if has_head(pieces):
-        lead.states = tuple(g for g in lead.states if {"failed", "not_tolerated"} & set(g))
-    lead.states = tuple(group for group in lead.states if not {"significant", "major"} & set(group))
+    lead.states = without_judgements(failures(lead.states) if has_head(pieces) else lead.states)
     lead.asides, lead.flags = [], lead.flags - {"hedge"}
     return lead if lead.tenses or lead.states or lead.window or lead.flags else None
 
@@ -106,11 +107,11 @@ def picks_out_some(subject: list[Piece]) -> bool:
     """Whether a subject such as "women" or "patients with HIV" stands for only some patients."""
     if not subject:
         return False
-    if subject[0].role in ("sex", "status", "age_group", "age"):
-        return all(piece.role != "condition" for piece in subject[:2])
+    roles = roles_of(subject)
+    if roles[0] in ("sex", "status", "age_group", "age"):
+        return "condition" not in roles[:2]
     if (subject[0].role, subject[0].value) == ("link", "for") or subject[0].role == "if":
         return True
-    if any(piece.role == "organ" and piece.rule for piece in subject):
+    if "organ" in roles or "person" not in roles[:4]:
         return False
-    people = [at for at, piece in enumerate(subject[:4]) if piece.role == "person"]
-    return bool(people) and any(piece.role in HEADS or piece.role == "word" for piece in subject)
+    return "word" in roles or not HEADS.isdisjoint(roles)

@@ -1,9 +1,9 @@
 """Limits that belong together: shared names, one for each sex, and looser ones with a proviso."""
 
-import itertools
 from collections.abc import Iterator
+from itertools import pairwise
 
-from trialsieve.eligibility.pieces import Piece
+from trialsieve.eligibility.grammar.pieces import Piece
 from trialsieve.eligibility.tree import (
     HasCondition,
     HasTreatment,
@@ -24,7 +24,7 @@ def repeat_measures(pieces: list[Piece]) -> None:
     last: Measured | None = None
     for at, piece in enumerate(pieces):
         amount = piece.amount if piece.role == "quantity" else None
-        if piece.role == "reading" and isinstance(piece.rule, Measured):
+        if piece.role == "reading" and type(piece.rule) is Measured:
             last = piece.rule
         elif last and amount and amount.is_one_sided and amount.unit in ("", last.amount.unit):
             if pieces[at - 1].value == "or":
@@ -38,10 +38,11 @@ def fold_shared_words(pieces: list[Piece], role: str, wanted: bool) -> list[Piec
     """One piece for "AST and ALT ≤ 2.5 × ULN", and one for a limit given for each sex."""
     folded: list[Piece] = []
     for piece in pieces:
+        if not piece.sex and not piece.joined:
+            folded.append(piece)
+            continue
         at = len(folded) - 1
-        while (
-            at >= 0 and folded[at].role in ("join", "open", "sex", "link") and at > len(folded) - 5
-        ):
+        while at > max(-1, len(folded) - 5) and folded[at].role in ("join", "open", "sex", "link"):
             at -= 1
         before = folded[at] if at >= 0 and folded[at].role == role == piece.role else None
         if piece.sex and piece.rule:
@@ -74,7 +75,7 @@ def _for_sex(sex: str, limit: Rule, before: Piece | None, wanted: bool) -> Rule 
 def fold_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
     """ "ALT ≤ 3 × ULN (≤ 5 × ULN with liver metastases)" is one limit that depends on something."""
     readings = [at for at, piece in enumerate(pieces) if piece.role == "reading"]
-    for base, variant in reversed(list(itertools.pairwise(readings))):
+    for base, variant in reversed(list(pairwise(readings))):
         usual, special = pieces[base], pieces[variant]
         if variant - base > _LONGEST_PROVISO or not _same_test(usual, special):
             continue
@@ -87,7 +88,7 @@ def fold_provisos(pieces: list[Piece], wanted: bool) -> list[Piece]:
         end = variant + 1
         while end < len(pieces) and pieces[end].role not in ("stop", "close", "reading"):
             end += 1
-        condition = any_of(_provisos(pieces[base + 1 : end]))
+        condition = any_of([*_provisos(pieces[base + 1 : end])])
         if condition and usual.rule and special.rule:
             usual.rule = If(condition, special.rule, usual.rule)
         elif pieces[variant - 1].role != "open" or end > variant + 1:

@@ -1,15 +1,12 @@
 """What one sentence says: a plain statement, a demand, a bar, an exception or a condition."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
-from trialsieve.eligibility.clauses import clause_rule
-from trialsieve.eligibility.combining import Statement, chosen, excepting, given
-from trialsieve.eligibility.phrases import Phrase
-from trialsieve.eligibility.pieces import Piece, Role
-from trialsieve.eligibility.sentences import (
-    has_head,
+from trialsieve.eligibility.grammar.clauses import clause_rule
+from trialsieve.eligibility.grammar.combining import Statement, chosen, excepting, given
+from trialsieve.eligibility.grammar.phrases import Phrase
+from trialsieve.eligibility.grammar.pieces import Piece, Role, has_head, roles_of
+from trialsieve.eligibility.grammar.sentences import (
     lead_of,
     picks_out_some,
     split_options,
@@ -18,6 +15,7 @@ from trialsieve.eligibility.sentences import (
     unknown_words,
 )
 from trialsieve.eligibility.tree import (
+    Formality,
     HasMarker,
     HasTreatment,
     Leaf,
@@ -29,17 +27,18 @@ from trialsieve.eligibility.tree import (
     unsure,
 )
 
-MAX_PIECES = 400
+_MOST_PIECES = 400
 """A longer sentence is left unread."""
 _MOST_UNKNOWN_WORDS = 4
 _MOST_CUES = 24
-_TURNS = frozenset(
-    ["remark", "except", "allowed", "barred", "must", "if", "colon", "choice", "status"]
+_TURNS: frozenset[Role] = frozenset(
+    {"remark", "except", "allowed", "barred", "must", "if", "colon", "choice", "status"}
 )
+"""A sentence without these is one clause, unless it opens by saying whom it is for."""
 _NESTING = frozenset({"if", "except", "example", "formality", "judgement", "not", "link", "colon"})
 
 
-class SentenceReader(Struct):
+class SentenceReader(Struct, gc=False):
     """It remembers what was spoken of, for sentences that refer back."""
 
     wanted: bool
@@ -50,39 +49,46 @@ class SentenceReader(Struct):
 
     def _clause(self, pieces: list[Piece], wanted: bool) -> Rule | None:
         rule = clause_rule(pieces, wanted, self.referents, self.lead)
-        if len(pieces) < 4:
+        if len(pieces) < 4 or rule is None or type(rule) is Formality:
             return rule
-        if rule and any(piece.role == "window" for piece in pieces[len(pieces) * 2 // 3 :]):
+        if "window" in roles_of(pieces[len(pieces) * 2 // 3 :]):
             rule = doubted(rule, wanted, _missed_the_window)
-        unknown = unknown_words(pieces)
         most = _MOST_UNKNOWN_WORDS if wanted else 2 * _MOST_UNKNOWN_WORDS
+        unknown = unknown_words(pieces) if len(pieces) > most else 0
         return unsure(rule) if unknown > most and unknown * 3 > len(pieces) else rule
 
-    def _sentence(self, pieces: list[Piece]) -> Iterator[Statement]:
-        if len(pieces) > MAX_PIECES or (
-            len(pieces) > _MOST_CUES and sum(p.role in _NESTING for p in pieces) > _MOST_CUES
-        ):
-            yield Statement("plain", Unread(tuple(p.text for p in pieces[:20] if p.text), True))
-            return
-        is_alternative = pieces[0].role == "join" and pieces[0].value == "or"
-        main = _without_false_cues([piece for piece in pieces if piece.value != "sentence"])
-        if main:
-            statement = self._statement(main[main[0].role == "join" :])
-            statement.is_alternative = is_alternative
+    def _sentence(self, pieces: list[Piece]) -> list[Statement]:
+        """The sentence's own statement, and then those of the sentences in its brackets."""
+        if len(pieces) > _MOST_CUES and _is_too_involved(pieces):
+            return [Statement("plain", Unread(tuple(p.text for p in pieces[:20] if p.text), True))]
+        main = [piece for piece in pieces if piece.value != "sentence"]
+        has_remarks = len(main) < len(pieces)
+        statements = []
+        if main := _without_false_cues(main):
+            statement = self._statement(main[1:] if main[0].role == "join" else main)
+            statement.is_alternative = pieces[0].value == "or" and pieces[0].role == "join"
             if statement.mode != "allowed" or not self.referents:
                 self.referents = topics_in(main) or self.referents
-            yield statement
-        for piece in pieces:
-            if piece.value == "sentence":
-                for sentence in split_sentences(piece.inner or []):
-                    for remark in self._sentence(sentence):
-                        if remark.mode != "allowed":
-                            remark.rule = unsure(remark.rule)
-                        yield remark
+            statements.append(statement)
+        return statements + self._remarks(pieces) if has_remarks else statements
+
+    def _remarks(self, pieces: list[Piece]) -> list[Statement]:
+        remarks = [
+            remark
+            for piece in pieces
+            if piece.value == "sentence"
+            for sentence in split_sentences(piece.inner or [])
+            for remark in self._sentence(sentence)
+        ]
+        for remark in remarks:
+            if remark.mode != "allowed":
+                remark.rule = unsure(remark.rule)
+        return remarks
 
     def _statement(self, pieces: list[Piece]) -> Statement:
-        cues = {piece.role: at for at, piece in reversed(list(enumerate(pieces)))}
-        if _TURNS.isdisjoint(cues) and not (pieces and pieces[0].role in ("link", "sex", "status")):
+        roles = roles_of(pieces)
+        cues = {role: roles.index(role) for role in _TURNS.intersection(roles)}
+        if not cues and not (roles and roles[0] in ("link", "sex")):
             return Statement("plain", self._clause(pieces, self.wanted))
         if "remark" in cues:
             is_whole_remark = self.referents or cues["remark"] <= 4
@@ -92,14 +98,13 @@ class SentenceReader(Struct):
         if "allowed" in cues:
             return self._allowance(pieces, cues["allowed"], cues.get("if"))
         if "barred" in cues:
-            barred = [Piece("link", "with") if p.role == "if" else p for p in pieces]
-            return Statement("required", negate(self._listing(barred, False)))
+            return Statement("required", negate(self._listing(_if_as_with(pieces), False)))
         if conditional := self._conditional(pieces, cues):
             return conditional
         if "must" in cues and pieces[cues["must"]].value == "not":
             return Statement("required", negate(self._listing(pieces, False)))
-        asks_for_test = "not" not in cues and any(p.value == "not pregnancy_test" for p in pieces)
-        if "must" in cues or (asks_for_test and not self.wanted):
+        may_ask = not self.wanted and "status" in cues and "not" not in roles
+        if "must" in cues or (may_ask and any(p.value == "not pregnancy_test" for p in pieces)):
             rule = self._listing(pieces, True)
             # Among exclusions, "must take steroids" may describe the person who is excluded.
             is_ambiguous = not self.wanted and not isinstance(rule, Not) and bool(topics_in(pieces))
@@ -108,7 +113,7 @@ class SentenceReader(Struct):
 
     def _excepted(self, main: list[Piece], exception: list[Piece]) -> Statement:
         closing = exception[-1].window if exception else None
-        if closing and closing.amount.low is None and not any(p.role == "window" for p in main):
+        if closing and closing.amount.low is None and "window" not in roles_of(main):
             main, exception = [*main, exception[-1]], exception[:-1]
         statement = self._statement(main)
         self.referents = topics_in(main) or self.referents
@@ -121,8 +126,7 @@ class SentenceReader(Struct):
 
     def _exception(self, pieces: list[Piece]) -> Rule | None:
         """A list of exceptions is a list of alternatives, even where "and" joins them."""
-        pieces = [Piece("link", "with") if p.role == "if" else p for p in pieces]
-        pieces = [piece for piece in pieces if piece.role not in ("colon", "except")]
+        pieces = [piece for piece in _if_as_with(pieces) if piece.role not in ("colon", "except")]
         return clause_rule(pieces, False, self.referents)
 
     def _allowance(self, pieces: list[Piece], at: int, if_at: int | None) -> Statement:
@@ -140,7 +144,7 @@ class SentenceReader(Struct):
         )
 
     def _conditional(self, pieces: list[Piece], cues: dict[Role, int]) -> Statement | None:
-        opening = pieces[0] if pieces else Piece("filler")
+        opening = pieces[0]
         opens = opening.role == "if" or (opening.role, opening.value) == ("link", "for")
         turn = cues.get("colon", cues.get("must"))
         if opens and (turn is None or "colon" not in cues):
@@ -166,7 +170,7 @@ class SentenceReader(Struct):
         return then
 
     def _condition(self, pieces: list[Piece]) -> Rule | None:
-        if any(piece.role in ("sex", "status") for piece in pieces):
+        if not {"sex", "status"}.isdisjoint(roles_of(pieces)):
             pieces = [p for p in pieces if p.role != "word"]
         return clause_rule(pieces, False, self.referents)
 
@@ -178,28 +182,36 @@ class SentenceReader(Struct):
                 parts = [clause_rule(o, wanted, self.referents, lead) for o in options]
                 own = self._clause(pieces[:at], wanted) if has_head(pieces[:at]) else None
                 return chosen(own, int(piece.value), parts, wanted)
-            if piece.role == "colon" and not any(
-                p.role == "choice" for p in pieces[at + 1 : at + 2]
-            ):
-                label, rest = pieces[:at], pieces[at + 1 :]
-                if has_head(label) and has_head(rest) and not _is_label(label, rest):
-                    return self._clause([*label, Piece("example", "defined"), *rest], wanted)
-                if has_head(label) and not has_head(rest):
-                    rule = self._clause(label + rest, wanted)
-                    if wanted and rule and _is_label(label, rest):  # A label requires nothing.
-                        return doubted(
-                            rule, True, lambda f, helps: helps and type(f) is HasTreatment
-                        )
-                    return rule
-                kept = [p for p in label if p.role in ("tense", "window", "flag", "not", "state")]
-                return self._listing(kept + rest, wanted)
+            if piece.role == "colon" and roles_of(pieces[at + 1 : at + 2]) != ["choice"]:
+                return self._labelled(pieces[:at], pieces[at + 1 :], wanted)
         return self._clause(pieces, wanted)
+
+    def _labelled(self, label: list[Piece], rest: list[Piece], wanted: bool) -> Rule | None:
+        if has_head(label):
+            if not has_head(rest):
+                rule = self._clause(label + rest, wanted)
+                if wanted and rule and _is_label(label, rest):  # A label requires nothing.
+                    return doubted(rule, True, lambda f, helps: helps and type(f) is HasTreatment)
+                return rule
+            if not _is_label(label, rest):
+                return self._clause([*label, Piece("example", "defined"), *rest], wanted)
+        kept = [p for p in label if p.role in ("tense", "window", "flag", "not", "state")]
+        return self._listing(kept + rest, wanted)
+
+
+def _is_too_involved(pieces: list[Piece]) -> bool:
+    cues = sum(map(_NESTING.__contains__, roles_of(pieces)))
+    return len(pieces) > _MOST_PIECES or cues > _MOST_CUES
+
+
+def _if_as_with(pieces: list[Piece]) -> list[Piece]:
+    return [Piece("link", "with") if piece.role == "if" else piece for piece in pieces]
 
 
 def _is_label(label: list[Piece], rest: list[Piece]) -> bool:
     """ "Chemotherapy: at least 3 weeks since chemotherapy" says it all after the colon."""
-    names_only = all(piece.role in ("treatment", "word", "generic", "tense") for piece in label)
-    return (names_only and len(label) <= 3) or any(piece.role == "not" for piece in rest[:1])
+    names_only = {"treatment", "word", "generic", "tense"}.issuperset(roles_of(label))
+    return (names_only and len(label) <= 3) or roles_of(rest[:1]) == ["not"]
 
 
 def _missed_the_window(leaf: Leaf, helps: bool) -> bool:
@@ -212,10 +224,10 @@ def _missed_the_window(leaf: Leaf, helps: bool) -> bool:
 def _without_false_cues(pieces: list[Piece]) -> list[Piece]:
     """ "Ineligible" in mid-sentence is said of a treatment, and "due to" may only give a reason."""
     for at, piece in enumerate(pieces):
-        after = pieces[at + 1 : at + 3]
-        is_of_treatment = at and after and after[0].role in ("join", "treatment")
-        if piece.text == "ineligible" and (is_of_treatment or (at and pieces[at - 1].text == "or")):
-            return [*pieces[:at], Piece("formality", "ability"), *pieces[at + 1 :]]
-        if piece.value == "due" and at and pieces[at - 1].role == "status":
+        if piece.text == "ineligible" and at:
+            is_of_treatment = roles_of(pieces[at + 1 : at + 2]) in (["join"], ["treatment"])
+            if is_of_treatment or pieces[at - 1].text == "or":
+                return [*pieces[:at], Piece("formality", "ability"), *pieces[at + 1 :]]
+        elif piece.value == "due" and at and pieces[at - 1].role == "status":
             return pieces[:at]
     return pieces

@@ -3,8 +3,8 @@
 import re
 
 from trialsieve.clinical.measures import measure
+from trialsieve.eligibility.grammar.repairs import rules_out_the_normal
 from trialsieve.eligibility.kinship import anchor
-from trialsieve.eligibility.repairs import rules_out_the_normal
 from trialsieve.eligibility.tree import (
     AgeIs,
     AnyOf,
@@ -22,7 +22,6 @@ from trialsieve.eligibility.tree import (
     SexIs,
     doubted,
     leaves,
-    unread_words,
     unsure,
 )
 from trialsieve.eligibility.values import HARMLESS_WHEN_LOW
@@ -37,6 +36,10 @@ _BEYOND_THE_GRAMMAR = re.compile(
     re.IGNORECASE,
 )
 """It is for a group that is named nowhere else, or limits a difference or one item of a scale."""
+_HINTS_OF_IT = (
+    "only)", "stratum", "sub-", "subst", "subsc", "n of th", "t of th", "e of th", "l above",
+    "e outside", "of consc",
+)  # fmt: skip
 _TURNS_A_RANGE = re.compile(
     r"\b(?:outside|outwith|out[ -]of[ -](?:the )?(?:\w+ )?range|beyond|deviat"
     r"|differ(?:s|ing|ent) from|other than \d|exceed\w* the range|(?:above or below|below or above)"
@@ -45,35 +48,47 @@ _TURNS_A_RANGE = re.compile(
 )
 _WOMEN = re.compile(r"\b(?:wom[ae]n|females?|girls?)\b", re.IGNORECASE)
 _MEN = re.compile(r"\b(?:m[ae]n|males?|boys?)\b", re.IGNORECASE)
+_JUDGEMENT = Formality("judgement")
 _PREGNANT = HasStatus("pregnancy")
 
 
 def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
-    if text.endswith(":") or _BEYOND_THE_GRAMMAR.search(text) or _is_remnant(rule, wanted, text):
+    if type(rule) is Formality:
+        return rule
+    if text.endswith(":") or _is_beyond_the_grammar(text) or _is_remnant(rule, wanted, text):
         return unsure(rule) or rule
-    if _TURNS_A_RANGE.search(text):
+    parts, unread = [], 0
+    for leaf, _ in leaves(rule):
+        parts.append(leaf)
+        unread += len(getattr(leaf, "unread", ()))
+    kinds = set(map(type, parts))
+    if Measured in kinds and any(map(_is_plain_range, parts)) and _TURNS_A_RANGE.search(text):
         rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
-    parts, unread = [leaf for leaf, _ in leaves(rule)], unread_words(rule)
-    if _is_tangled(wanted, text, len(parts), unread):
+    if unread and _is_tangled(wanted, text, len(parts), unread):
         return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
     if not wanted:
         return _as_exclusion(rule, parts, unread, text)
-    if _is_lost_exclusion(rule, text):
+    if HasStatus in kinds and _is_lost_exclusion(rule, text):
         return unsure(rule) or rule
-    sexes = {leaf for leaf in parts if isinstance(leaf, SexIs)}
-    if len(sexes) == 1 and _WOMEN.search(text) and _MEN.search(text):
-        rule = doubted(rule, True, lambda leaf, _: isinstance(leaf, SexIs))
+    is_of_one_sex = SexIs in kinds and len({leaf for leaf in parts if type(leaf) is SexIs}) == 1
+    if is_of_one_sex and _WOMEN.search(text) and _MEN.search(text):
+        rule = doubted(rule, True, lambda leaf, _: type(leaf) is SexIs)
     return doubted(rule, True, _may_pick_out_some) if unread else rule
 
 
+def _is_beyond_the_grammar(text: str) -> bool:
+    has_hint = any(map(text.lower().__contains__, _HINTS_OF_IT))  # Far quicker than the pattern.
+    return has_hint and bool(_BEYOND_THE_GRAMMAR.search(text))
+
+
 def without_age_or_sex(rule: Rule, wanted: bool) -> Rule:
-    return doubted(rule, wanted, lambda leaf, _: isinstance(leaf, AgeIs | SexIs))
+    return doubted(rule, wanted, lambda leaf, _: type(leaf) in (AgeIs, SexIs))
 
 
 def as_one_group(rule: Rule, wanted: bool) -> Rule:
     """A later item that opens "patients with" may name one more group that the trial takes."""
-    kinds = HasCondition | HasStage | Healthy
-    return doubted(rule, wanted, lambda leaf, helps: helps and isinstance(leaf, kinds))
+    kinds = (HasCondition, HasStage, Healthy)
+    return doubted(rule, wanted, lambda leaf, helps: helps and type(leaf) in kinds)
 
 
 def _is_lost_exclusion(rule: Rule, text: str) -> bool:
@@ -84,17 +99,15 @@ def _is_lost_exclusion(rule: Rule, text: str) -> bool:
 
 def _is_remnant(rule: Rule, wanted: bool, text: str) -> bool:
     """A sentence that came down to an age or a sex said more than that."""
-    is_a_word = isinstance(rule, SexIs) or (isinstance(rule, AgeIs) and rule.at_most is not None)
-    if is_a_word and not wanted:
-        return len(text.split()) > 4
-    return isinstance(rule, AgeIs | SexIs) and len(text) > _PROSE // 2
+    if type(rule) not in (AgeIs, SexIs):
+        return False
+    is_a_word = type(rule) is not AgeIs or rule.at_most is not None
+    return len(text.split()) > 4 if is_a_word and not wanted else len(text) > _PROSE // 2
 
 
 def _is_tangled(wanted: bool, text: str, parts: int, unread: int) -> bool:
     """With many words unread, which part is a condition, an example or an option is a guess."""
-    if not unread:
-        return False
-    longest = max(map(len, text.splitlines()), default=0)
+    longest = max(map(len, text.split("\n"))) if "\n" in text else len(text)
     if not wanted:  # A long list of barred things is safe, if it is little else.
         return longest > _PROSE and unread >= max(_MANY_UNREAD, parts)
     if unread < _MANY_UNREAD:
@@ -103,32 +116,32 @@ def _is_tangled(wanted: bool, text: str, parts: int, unread: int) -> bool:
 
 
 def _is_plain_range(leaf: Leaf) -> bool:
-    if not isinstance(leaf, Measured) or leaf.amount.outside or leaf.amount.unit == "normal":
+    if type(leaf) is not Measured or leaf.amount.outside or leaf.amount.unit == "normal":
         return False
     return leaf.amount.value is None and not leaf.amount.is_one_sided
 
 
 def _is_lab_limit(leaf: Leaf) -> bool:
     """These stand alone, however long the list."""
-    found = measure(leaf.measure) if isinstance(leaf, Measured) else None
+    found = measure(leaf.measure) if type(leaf) is Measured else None
     return bool(found and found.kind == "lab")
 
 
 def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule:
-    is_half_defined = bool(unread) and isinstance(rule, Defined)
-    is_narrowed = bool(unread) or len(text) > _PROSE or Formality("judgement") in parts
+    is_half_defined = bool(unread) and type(rule) is Defined
+    is_narrowed = bool(unread) or len(text) > _PROSE or _JUDGEMENT in parts
 
     def is_doubtful(leaf: Leaf, helps: bool) -> bool:
-        if isinstance(leaf, Measured):
+        if type(leaf) is Measured:
             if leaf.measure == "ecog":  # No trial bars the fully active.
                 return not helps and leaf.amount.low == 0 and not leaf.amount.low_open
             is_suspect = leaf.measure in HARMLESS_WHEN_LOW or _is_plain_range(leaf)
             return is_suspect and rules_out_the_normal(leaf, helps)
         # The words not read may be the definition; and no trial bars measurable disease as such.
-        if is_half_defined or (isinstance(leaf, Measurable) and not helps):
+        if is_half_defined or (type(leaf) is Measurable and not helps):
             return True
         if helps:  # In a list, a lack is most often a "not" that reached too far.
-            return len(parts) > 2 and isinstance(leaf, HasCondition | HasStatus | HasTreatment)
+            return len(parts) > 2 and type(leaf) in (HasCondition, HasStatus, HasTreatment)
         return is_narrowed and _is_vague(leaf)
 
     return doubted(rule, False, is_doubtful)
@@ -136,10 +149,10 @@ def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule
 
 def _may_pick_out_some(leaf: Leaf, helps: bool) -> bool:
     """ "Maximum age for smokers is 35" does not ask for a smoker."""
-    is_qualified = isinstance(leaf, HasCondition) and bool(leaf.states)
-    return is_qualified or isinstance(leaf, HasStatus | Healthy) if helps else _is_vague(leaf)
+    is_qualified = type(leaf) is HasCondition and bool(leaf.states)
+    return is_qualified or type(leaf) in (HasStatus, Healthy) if helps else _is_vague(leaf)
 
 
 def _is_vague(leaf: Leaf) -> bool:
     """Such as "neurological disorder", which the words around it most often narrow."""
-    return isinstance(leaf, HasCondition) and leaf.concept in anchor("vague")
+    return type(leaf) is HasCondition and leaf.concept in anchor("vague")

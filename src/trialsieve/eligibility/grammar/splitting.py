@@ -1,35 +1,43 @@
 """A clause cut into phrases, and how far each qualifier reaches among them."""
 
+from itertools import pairwise
+
+from trialsieve.eligibility.grammar.phrases import Phrase, failures
+from trialsieve.eligibility.grammar.pieces import CONCEPTS, HEADS, Piece
 from trialsieve.eligibility.kinship import anchor
-from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase
-from trialsieve.eligibility.pieces import Piece
 
 LINKS = frozenset({"with", "both", "requiring", "required", "for", "due"})
+_REQUIRING = ("requiring", "required")
 _CARRIED_FLAGS = frozenset(
-    {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected"}
+    {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected", "other"}
 )
 
 
 def split_phrases(pieces: list[Piece]) -> list[Phrase]:
-    phrases = [Phrase()]
+    phrase = Phrase()
+    phrases = [phrase]
     for at, piece in enumerate(pieces):
-        phrase, role = phrases[-1], piece.role
+        role = piece.role
+        if role == "word":
+            phrase.words.append(piece.text)
+            continue
         if role == "join":
             joiner = "or" if piece.value == "/" else piece.value
-            if at and pieces[at - 1].role == "join":
-                phrase.joiner = joiner if joiner != "," else phrase.joiner
-            else:
+            if not at or pieces[at - 1].role != "join":
                 phrases.append(Phrase(joiner))
+            elif joiner != ",":
+                phrase.joiner = joiner
         elif role == "link":
             _follow_link(phrases, pieces, at)
         elif role == "not":
-            if phrase.has_head or (phrase.has_content and piece.value == "with"):
+            if phrase.has_head or (piece.value == "with" and phrase.has_content):
                 phrases.append(Phrase("with"))
             phrases[-1].negated = not phrases[-1].negated
-        elif role in CONCEPTS and phrase.concepts and phrase.concepts[-1].role != role:
+        elif phrase.concepts and role in CONCEPTS and phrase.kind != role:
             phrases.append(_split_off(phrase, pieces, at))
         else:
             phrase.add(piece)
+        phrase = phrases[-1]
     return phrases
 
 
@@ -79,15 +87,15 @@ def attached(phrases: list[Phrase]) -> list[Phrase]:
     """A phrase of nothing but qualifiers belongs to its neighbour."""
     kept: list[Phrase] = []
     waiting: Phrase | None = None
-    for at, phrase in enumerate(phrases):
+    for phrase in phrases:
         waiting_states = waiting.states if waiting else ()
         if waiting:
             phrase.absorb(waiting)
             phrase.joiner, phrase.negated = waiting.joiner, phrase.negated or waiting.negated
             phrase.window_leads = phrase.window_leads or bool(waiting.window)
             waiting = None
-        is_last = at == len(phrases) - 1
-        if kept and kept[-1].kind == "condition" and _means_treated(phrase):
+        is_last = phrase is phrases[-1]
+        if kept and phrase.joiner in _REQUIRING and _means_treated(kept[-1], phrase):
             kept[-1].states += (("under_treatment",),)
             kept[-1].window = kept[-1].window or phrase.window
             continue
@@ -101,7 +109,7 @@ def attached(phrases: list[Phrase]) -> list[Phrase]:
         elif kept and (is_last or phrase.window or phrase.asides) and phrase.joiner != "or":
             kept[-1].absorb(phrase)
         elif kept and is_last and (phrase.states or phrase.window):
-            phrase.concepts, phrase.ready = kept[-1].concepts, kept[-1].ready
+            phrase.share_heads(kept[-1])
             kept.append(phrase)
         elif not (waiting_states and phrase.negated):  # Of "mild, but not severe, asthma", mild.
             waiting = phrase
@@ -110,63 +118,68 @@ def attached(phrases: list[Phrase]) -> list[Phrase]:
     return kept
 
 
-def _means_treated(phrase: Phrase) -> bool:
-    """ "Requiring treatment", with no word of which."""
-    named = [
-        piece
-        for piece in phrase.concepts + phrase.ready
-        if piece.value not in anchor("any_cancer_therapy")
-    ]
-    is_generic = not named and not phrase.words and phrase.kind == "treatment"
-    return is_generic and phrase.joiner in ("requiring", "required") and not phrase.negated
+def _means_treated(before: Phrase, phrase: Phrase) -> bool:
+    """A disease "requiring treatment", with no word of which."""
+    if before.kind != "condition" or phrase.kind != "treatment" or phrase.words or phrase.negated:
+        return False
+    heads = phrase.concepts + phrase.ready
+    return all(piece.value in anchor("any_cancer_therapy") for piece in heads)
 
 
 def share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
     """In "history of A, B or C within 6 months", both ends reach all three."""
     source = lead
     for phrase in phrases:
-        if (phrase.joiner in LINKS and phrase.joiner != "both") or (
-            phrase.negated and source is not lead
-        ):
+        is_complement = phrase.joiner in LINKS and phrase.joiner != "both"
+        if is_complement or (phrase.negated and source is not lead):
             source = phrase
             continue
         if source:
-            opens_anew = bool(phrase.tenses or phrase.states) and source is not lead
-            phrase.flags |= source.flags & (_CARRIED_FLAGS if not opens_anew else {"judged"})
-            if "other" in source.flags and not opens_anew:
-                phrase.flags |= {"other"}
-            if source is lead or source.kind == phrase.kind or "word" in (source.kind, phrase.kind):
-                reaches = (
-                    phrase.joiner != "," or source is lead or source.states == phrases[0].states
-                )
-                phrase.states = phrase.states or (
-                    source.states if reaches and not opens_anew else ()
-                )
-            is_plan = "planned" in source.tenses and phrase.joiner == "and"
-            phrase.tenses = source.tenses if is_plan else phrase.tenses or source.tenses
-            if source.window and (source.window_leads or source is lead) and not phrase.window:
-                phrase.window, phrase.window_leads = source.window, True
+            _carry_forward(source, phrase, source is lead, phrases[0])
         source = lead if lead and not phrase.tenses and not phrase.states else phrase
-    for later, phrase in zip(phrases[:0:-1], phrases[-2::-1], strict=True):
-        stands_alone = "now" in phrase.tenses or {"active", "uncontrolled"} & set(
-            sum(phrase.states, ())
-        )
-        if later.window and not later.window_leads and not phrase.window and not later.negated:
-            about_treatment = later.joiner in ("with", "requiring") and later.kind == "treatment"
-            if not about_treatment and not (stands_alone and later.joiner == ","):
-                phrase.window = later.window
-            if later.joiner == "for" and phrase.kind == "treatment":
-                later.window = None
-        if (
-            later.kind == phrase.kind == "treatment"
-            and later.joiner in ("or", ",")
-            and not phrase.states
-        ):
-            phrase.states = tuple(g for g in later.states if {"failed", "not_tolerated"} & set(g))
-        if "naive" in later.flags and phrase.kind == later.kind:
-            phrase.flags |= {"naive"}
-        if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
-            phrase.flags |= {"allergy"}
+    for later, phrase in pairwise(reversed(phrases)):
+        if later.window or later.states or later.flags:
+            _carry_back(later, phrase)
+
+
+def _carry_forward(source: Phrase, phrase: Phrase, is_lead: bool, first: Phrase) -> None:
+    opens_anew = not is_lead and (phrase.tenses or phrase.states)
+    if source.flags:
+        phrase.flags |= source.flags & ({"judged"} if opens_anew else _CARRIED_FLAGS)
+    if source.states and not phrase.states and not opens_anew:
+        reaches = phrase.joiner != "," or source.states == first.states
+        if is_lead or (reaches and are_alike(source.kind, phrase.kind)):
+            phrase.states = source.states
+    if not phrase.tenses or (phrase.joiner == "and" and "planned" in source.tenses):
+        phrase.tenses = source.tenses
+    if source.window and (source.window_leads or is_lead) and not phrase.window:
+        phrase.window, phrase.window_leads = source.window, True
+
+
+def _carry_back(later: Phrase, phrase: Phrase) -> None:
+    if later.window and not later.window_leads and not phrase.window and not later.negated:
+        about_treatment = later.joiner in ("with", "requiring") and later.kind == "treatment"
+        if not about_treatment and not (later.joiner == "," and _is_of_now(phrase)):
+            phrase.window = later.window
+        if later.joiner == "for" and phrase.kind == "treatment":
+            later.window = None
+    is_drug_list = later.kind == phrase.kind == "treatment" and later.joiner in ("or", ",")
+    if is_drug_list and later.states and not phrase.states:
+        phrase.states = failures(later.states)
+    if "naive" in later.flags and phrase.kind == later.kind:
+        phrase.flags |= {"naive"}
+    if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
+        phrase.flags |= {"allergy"}
+
+
+def _is_of_now(phrase: Phrase) -> bool:
+    is_active = any("active" in group or "uncontrolled" in group for group in phrase.states)
+    return is_active or "now" in phrase.tenses
+
+
+def are_alike(kind: str, other: str) -> bool:
+    """Words that were not known may be of any kind."""
+    return kind == other or kind == "word" or other == "word"
 
 
 def _only_generic_follows(pieces: list[Piece], at: int) -> bool:

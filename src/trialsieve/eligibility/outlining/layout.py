@@ -4,6 +4,7 @@ import html
 import itertools
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -30,7 +31,7 @@ _RUN_ON_HEADING = re.compile(
     r"|(?<=[.;])\s+(?=exclusion criteria:)"
 )
 _RUN_ON_BULLET = re.compile(r"\s+(?=[•●▪]\s*[A-Za-z])|(?<=[.;:])\s+(?=[-*] +[A-Z])")
-_MAY_RUN_ON = re.compile(r"[•●▪]|[-*.)] +[A-Z]")
+_MAY_RUN_ON = re.compile(r"[-*.)•●▪](?: +[A-Z]|(?<=[•●▪]))")
 _RUN_ON_NUMBER = re.compile(r"\s(\d{1,2})[.)]\s+(?=[A-Z])")
 _OLD_SECTION = re.compile(
     r"-*(DISEASE CHARACTERISTICS|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY)[:-]*\s*", re.I
@@ -46,7 +47,7 @@ _OLD_LABEL = re.compile(
 _UNFINISHED = re.compile(r"(?:[,(<>=≤≥/-]|\b(?:of|the|to|with|in|for|than|a|an|by|within|as))$")
 
 
-class Block(Struct):
+class Block(Struct, gc=False):
     indent: int
     style: str
     """The kind of list marker; empty where there is none."""
@@ -57,36 +58,37 @@ def read_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     is_old = "PATIENT CHARACTERISTICS" in text or "Patient Characteristics--" in text
     for block in _unwrapped(_plain(text).split("\n")):
-        for part in _split_old_section(block) if is_old else [block]:
-            blocks.extend(_split_run_on(part))
+        for part in _split_old_section(block) if is_old else (block,):
+            if _may_hold_heading(part.text) or _may_hold_list(part.text):
+                blocks += _split_run_on(part)
+            elif part.text:
+                blocks.append(part)
     return blocks
 
 
 def _plain(text: str) -> str:
     for _ in range(3):  # Some records were escaped more than once.
         text = html.unescape(text) if "&" in text and ";" in text else text
-    text = _ESCAPE.sub(r"\1", text) if "\\" in text else text
+    text = _ESCAPE.sub(itemgetter(1), text) if "\\" in text else text
     text = _EMPHASIS.sub("", text) if "**" in text or "# " in text else text
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").expandtabs(4)
     return text if "\n" in text.strip() else _LOST_LINE_BREAK.sub("\n", text)
 
 
-def _unwrapped(lines: list[str]) -> Iterator[Block]:
-    block: Block | None = None
-    pieces: list[str] = []
+def _unwrapped(lines: list[str]) -> list[Block]:
+    wrapped: list[tuple[Block, list[str]]] = []
     previous = ""
     for line in map(str.rstrip, lines):
         if content := line.lstrip():
             new = _marked(len(line) - len(content), content)
-            if block and previous and _continues(block, previous, new, content):
-                pieces.append(content)
+            if previous and _continues(wrapped[-1][0], previous, new, content):
+                wrapped[-1][1].append(content)
             else:
-                if block:
-                    yield Block(block.indent, block.style, " ".join(" ".join(pieces).split()))
-                block, pieces = new, [new.text]
+                wrapped.append((new, [new.text]))
         previous = line
-    if block:
-        yield Block(block.indent, block.style, " ".join(" ".join(pieces).split()))
+    for block, parts in wrapped:
+        block.text = " ".join(" ".join(parts).split())
+    return [block for block, _ in wrapped]
 
 
 def _marked(indent: int, content: str) -> Block:
@@ -114,9 +116,9 @@ def _continues(block: Block, previous: str, line: Block, content: str) -> bool:
     is_under_item = bool(block.style) and line.indent > block.indent
     if line.style == "number" and is_under_item and _UNFINISHED.search(previous[-8:]):
         return not previous.endswith(",")  # "... from 18.5 to" and then "32. Both sexes ..."
-    if content in ("OR", "AND", "or", "and", "Or") or previous.strip() in ("OR", "AND"):
-        return False
     if line.style or previous.endswith(":") or "clusion" in content[:20].lower().split(" ")[0]:
+        return False
+    if content in ("OR", "AND", "or", "and", "Or") or previous.strip() in ("OR", "AND"):
         return False
     if (block.style and line.indent > block.indent) or _UNFINISHED.search(previous[-8:]):
         return True
@@ -138,8 +140,7 @@ def _split_old_section(block: Block) -> Iterator[Block]:
 def _split_run_on(block: Block) -> Iterator[Block]:
     """Headings, bullets and numbers that lost the line break before them."""
     text = block.text
-    has_heading = "clusion" in text or "CLUSION" in text or "CHARACTERISTICS" in text
-    parts = _RUN_ON_HEADING.split(text) if has_heading else [text]
+    parts = _RUN_ON_HEADING.split(text) if _may_hold_heading(text) else [text]
     is_qualifier = len(parts) > 1 and len(parts[0].split()) <= 4 and ":" not in parts[0]
     if is_qualifier and not block.style and not parts[0].endswith((".", ";")):
         parts[:2] = [f"{parts[0]} {parts[1]}"]  # "Cohort A Exclusion Criteria:" is one heading.
@@ -154,7 +155,7 @@ def _split_run_on(block: Block) -> Iterator[Block]:
 
 
 def _split_list(text: str) -> list[str]:
-    if len(text) < 30 or not _MAY_RUN_ON.search(text):
+    if not _may_hold_list(text):
         return [text]
     numbers = list(_RUN_ON_NUMBER.finditer(text))
     values = [int(number[1]) for number in numbers]
@@ -164,3 +165,12 @@ def _split_list(text: str) -> list[str]:
         if text.count("(", 0, cuts[1]) <= text.count(")", 0, cuts[1]):
             return [text[start:end].strip() for start, end in itertools.pairwise(cuts)]
     return _RUN_ON_BULLET.split(text)
+
+
+def _may_hold_heading(text: str) -> bool:
+    """After its start, where "Exclusion" is no run-on."""
+    return "clusion" in text[3:] or "CLUSION" in text[3:] or "CHARACTERISTICS" in text
+
+
+def _may_hold_list(text: str) -> bool:
+    return len(text) >= 30 and bool(_MAY_RUN_ON.search(text))

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from trialsieve.eligibility.clauses import explained
-from trialsieve.eligibility.repairs import repaired
+from trialsieve.eligibility.grammar.clauses import explained
+from trialsieve.eligibility.grammar.repairs import repaired
 from trialsieve.eligibility.tree import (
     Adequate,
     AllOf,
@@ -22,12 +22,12 @@ from trialsieve.eligibility.tree import (
     Unread,
     all_of,
     any_of,
-    leaves,
+    kinds_in,
     negate,
 )
 
 
-class Statement(Struct):
+class Statement(Struct, gc=False):
     mode: Literal["plain", "required", "allowed"]
     """A plain one takes its force from the side that it is listed on."""
     rule: Rule | None
@@ -48,7 +48,8 @@ def combined(statements: list[Statement], wanted: bool) -> Rule | None:
             continue
         if statement.mode == "required" and not wanted:
             new = negate(repaired(new, True, "") if new else None)
-        rule = (all_of if wanted and not statement.is_alternative else any_of)([rule, new])
+        join = all_of if wanted and not statement.is_alternative else any_of
+        rule = join([rule, new]) if rule else new
     return rule
 
 
@@ -63,8 +64,7 @@ def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = Fa
         return AllOf(
             tuple(excepting(p, allowed, True) if isinstance(p, Not) else p for p in rule.parts)
         )
-    kinds = {type(leaf) for leaf, _ in leaves(rule)}
-    excused = {type(leaf) for leaf, _ in leaves(allowed)}
+    kinds, excused = kinds_in(rule), kinds_in(allowed)
     if narrows and HasCondition in kinds & excused and Measured not in kinds:
         return AllOf((rule, Not(allowed)))
     if narrows or excused & {HasCondition, HasStage, Measured}:
@@ -92,11 +92,7 @@ def chosen(own: Rule | None, count: int, parts: list[Rule | None], wanted: bool)
         return listed or own
     if not wanted:
         return explained(own, listed, "defined", wanted) if count == 1 else all_of([own, listed])
-    lists_diseases = count == 1 and any(isinstance(f, HasCondition) for f, _ in leaves(listed))
-    if isinstance(own, HasCondition) and lists_diseases:
+    if count == 1 and isinstance(own, HasCondition) and HasCondition in kinds_in(listed):
         return listed
-    return listed if _is_heading(own) else all_of([own, listed])
-
-
-def _is_heading(rule: Rule) -> bool:
-    return all(isinstance(leaf, Adequate | Unread | HasLabel) for leaf, _ in leaves(rule))
+    is_heading = kinds_in(own) <= {Adequate, Unread, HasLabel}
+    return listed if is_heading else all_of([own, listed])

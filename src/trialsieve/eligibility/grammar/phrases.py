@@ -1,6 +1,6 @@
 """A phrase is what stands between two joining words: a head or two, and what qualifies them."""
 
-from collections.abc import Iterator
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import measure
 from trialsieve.clinical.times import Window
+from trialsieve.eligibility.grammar.pieces import CONCEPTS, READY, Piece, roles_of
 from trialsieve.eligibility.kinship import anchor
-from trialsieve.eligibility.pieces import Piece
 from trialsieve.eligibility.tree import (
     AllOf,
     AnyOf,
@@ -34,37 +34,17 @@ from trialsieve.eligibility.tree import (
     unsure,
 )
 
-CONCEPTS = frozenset({"condition", "treatment"})
-READY = frozenset(
-    {
-        "reading",
-        "marker",
-        "stage",
-        "age",
-        "age_group",
-        "sex",
-        "status",
-        "organ",
-        "measurable",
-        "label",
-    }
+_PEOPLE = ("sex", "age_group")
+_QUALIFIERS = frozenset(
+    {"tense", "state", "aside", "flag", "naive", "window", "dose", "count", "quantity"}
 )
-HEADS = CONCEPTS | READY | {"healthy"}
 _SEVERITIES = frozenset({"mild", "moderate", "severe"})
 _TREATMENT_STATES = frozenset(
-    [
-        "failed",
-        "not_tolerated",
-        "responded",
-        "systemic",
-        "topical",
-        "inhaled",
-        "adjuvant",
-        "neoadjuvant",
-        "maintenance",
-        "oral intravenous advanced_setting",
-    ]
-)
+    {
+        "failed", "not_tolerated", "responded", "systemic", "topical", "inhaled", "adjuvant",
+        "neoadjuvant", "maintenance", "oral intravenous advanced_setting",
+    }
+)  # fmt: skip
 
 
 class Phrase(Struct, gc=False):
@@ -85,43 +65,46 @@ class Phrase(Struct, gc=False):
     dose: Amount | None = None
     count: Amount | None = None
     asides: list[Piece] = []
-
-    @property
-    def has_head(self) -> bool:
-        return bool(self.concepts or self.ready)
+    has_head: bool = False
+    kind: str = "word"
+    """The role of its chief head. Phrases of one kind make a list."""
 
     @property
     def has_content(self) -> bool:
-        return bool(self.concepts or self.ready or self.generics or self.words)
-
-    @property
-    def kind(self) -> str:
-        """Phrases of one kind make a list."""
-        if self.concepts:
-            return self.concepts[-1].role
-        if self.ready:
-            roles = [piece.role for piece in self.ready]
-            return next(
-                (role for role in roles[::-1] if role not in ("sex", "age_group")), roles[-1]
-            )
-        return "treatment" if self.generics and self.generics[-1].value != "disease" else "word"
+        return self.has_head or bool(self.words or self.generics)
 
     def add(self, piece: Piece) -> None:
         role = piece.role
         if role == "word":
             self.words.append(piece.text)
-        elif role == "treatment" and self.generics and self.generics[-1].text == "disease":
-            self.words.append(piece.text)  # "Disease at cystoscopy" is no cystoscopy.
         elif role in CONCEPTS:
-            self.concepts.append(piece)
-        elif role == "tense":
-            self.tenses |= {piece.value}
-        elif role in HEADS:
+            if role == "treatment" and self.generics and self.generics[-1].text == "disease":
+                self.words.append(piece.text)  # "Disease at cystoscopy" is no cystoscopy.
+            else:
+                self.concepts.append(piece)
+                self.has_head, self.kind = True, role
+        elif role in READY:
+            if not self.concepts and (
+                role not in _PEOPLE or not self.ready or self.kind in _PEOPLE
+            ):
+                self.kind = role
             self.ready.append(piece)
-        elif role == "state":
-            self.states += piece.states
+            self.has_head = True
         elif role == "generic":
             self.generics.append(piece)
+            if not self.has_head:
+                self.kind = "word" if piece.value == "disease" else "treatment"
+        elif role in _QUALIFIERS:
+            self._qualify(piece)
+
+    def _qualify(self, piece: Piece) -> None:
+        role = piece.role
+        if role == "tense":
+            self.tenses |= {piece.value}
+        elif role == "state":
+            self.states += piece.states
+        elif role == "aside":
+            self.asides.append(piece)
         elif role == "flag" or role == "naive":
             self.words += [piece.text] if piece.value == "relative" else []
             self.flags |= {piece.value if role == "flag" else role}
@@ -131,11 +114,14 @@ class Phrase(Struct, gc=False):
             self.dose = piece.amount
         elif role == "count" and self.count is None:
             self.count = piece.amount
-        elif role in ("quantity", "count", "window", "dose"):
+        else:
             self.words.append(piece.text)
             self.asks_value = self.asks_value or role == "quantity"
-        elif role == "aside":
-            self.asides.append(piece)
+
+    def share_heads(self, other: "Phrase") -> None:
+        if other.has_head:
+            self.concepts, self.ready = other.concepts, other.ready
+            self.has_head, self.kind = True, other.kind
 
     def absorb(self, other: "Phrase") -> None:
         """Take on the qualifiers of a phrase that has no head."""
@@ -155,20 +141,19 @@ def phrase_rule(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule | 
             return Formality("willingness")
         return Unread(("risk", *(p.text for p in phrase.concepts + phrase.ready), *phrase.words))
     if "allergy" in flags or "contraindication" in flags:
-        return (
-            unsure(_allergy(phrase))
-            if wanted and not (referents or phrase.concepts or phrase.words)
-            else _allergy(phrase)
-        )
+        is_vague = wanted and not (referents or phrase.concepts or phrase.words)
+        return unsure(_allergy(phrase)) if is_vague else _allergy(phrase)
     if "naive" in flags:
         phrase.tenses |= {"ever"}
         if phrase.window and phrase.window.amount.high is None:
             phrase.window = within(phrase.window)
         wanted = not wanted
-    if not phrase.has_head and not phrase.words and referents and _lacks_head(phrase):
-        rule = any_of(_concept_rule(phrase, referent, wanted) for referent in referents)
+    if referents and not phrase.has_head and not phrase.words and _lacks_head(phrase):
+        rule = any_of([_concept_rule(phrase, referent, wanted) for referent in referents])
     else:
-        rule = all_of(_head_rules(phrase, wanted))
+        rule = _own_rule(phrase, wanted)
+    if not flags:
+        return rule
     if rule and ("judged" in flags or (not wanted and "suspected" in flags and phrase.words)):
         rule = rule if isinstance(rule, Formality | Unread) else Unsure(rule)
     return negate(rule) if "naive" in flags else rule
@@ -186,49 +171,56 @@ def _allergy(phrase: Phrase) -> Rule | None:
     unread = tuple(phrase.words)
     if "contraindication" in phrase.flags:
         return any_of([Formality("judgement"), *(HasAllergy(drug) for drug in drugs)])
-    rule = any_of(HasAllergy(drug) for drug in drugs)
+    rule = any_of([HasAllergy(drug) for drug in drugs])
     if rule is None:
         names = (*(piece.text for piece in phrase.concepts), *unread)
         return HasAllergy("", () if phrase.generics else names)
     return Unsure(rule) if phrase.states or len(unread) > 2 else rule
 
 
-def _head_rules(phrase: Phrase, wanted: bool) -> Iterator[Rule | None]:
-    counted = next((piece.rule for piece in phrase.generics if piece.rule), None)
-    if isinstance(counted, HadLines):
-        yield from _lines(phrase, counted)
-        return
-    disease = next((p.value for p in phrase.concepts if p.role == "condition"), "")
+def _own_rule(phrase: Phrase, wanted: bool) -> Rule | None:
+    for piece in phrase.generics:
+        if type(piece.rule) is HadLines:
+            return _lines_rule(phrase, piece.rule)
+    if not phrase.has_head:
+        return _generic_rule(phrase, wanted)
+    rules: list[Rule | None] = [*_ready_rules(phrase)] if phrase.ready else []
+    for piece in phrase.concepts:
+        if not (phrase.ready and _is_said_by_limit(phrase, piece)):
+            rules.append(_concept_rule(phrase, piece, wanted))
+    return all_of(rules)
+
+
+def _ready_rules(phrase: Phrase) -> list[Rule]:
+    disease = ""
+    for piece in reversed(phrase.concepts):
+        disease = piece.value if piece.role == "condition" else disease
+    rules, are_words_used = [], bool(phrase.concepts)
     for piece in phrase.ready:
         rule = _ready_rule(phrase, piece.rule or Healthy(), disease)
-        yield Unsure(rule) if _is_doubtful(phrase, piece) else rule
-    is_measured = any(piece.role == "reading" for piece in phrase.ready) and not phrase.words
-    for piece in phrase.concepts:
-        # Of "proteinuria over 3 g a day", the limit says it all.
-        if not (
-            is_measured
-            and piece.role == "condition"
-            and any(piece.text in p.text for p in phrase.ready)
-        ):
-            yield _concept_rule(phrase, piece, wanted)
-    if phrase.concepts or any(piece.role == "stage" for piece in phrase.ready):
-        return
-    if phrase.ready:
-        # A limit stands by itself, whatever is said about how it is measured.
-        has_limit = phrase.kind in ("reading", "age", "organ", "measurable")
-        if len(phrase.words) > (1 if has_limit else 0) or "relative" in phrase.flags:
-            yield Unread(tuple(phrase.words), pressing=has_limit or phrase.kind == "marker")
-    else:
-        yield _generic_rule(phrase, wanted)
+        rules.append(Unsure(rule) if _is_doubtful(phrase, piece) else rule)
+        are_words_used = are_words_used or piece.role == "stage"
+    # A limit stands by itself, whatever is said about how it is measured.
+    has_limit = phrase.kind in ("reading", "age", "organ", "measurable")
+    if not are_words_used and (len(phrase.words) > has_limit or "relative" in phrase.flags):
+        rules.append(Unread(tuple(phrase.words), pressing=has_limit or phrase.kind == "marker"))
+    return rules
+
+
+def _is_said_by_limit(phrase: Phrase, concept: Piece) -> bool:
+    """Of "proteinuria over 3 g a day", the limit says it all."""
+    if phrase.words or concept.role != "condition" or "reading" not in roles_of(phrase.ready):
+        return False
+    return any(concept.text in piece.text for piece in phrase.ready)
 
 
 def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
     """Words around a limit or a kind of person may mean that it is not the patient's own."""
     if head.role == "age":
         return "relative" in phrase.flags
-    if head.role in ("sex", "age_group"):
+    if head.role in _PEOPLE:
         return len(phrase.words) > 1 and not phrase.concepts
-    if not isinstance(head.rule, Measured):
+    if type(head.rule) is not Measured:
         return False
     known = measure(head.rule.measure)
     is_point = head.rule.amount.value is not None and head.rule.amount.unit != "normal"
@@ -239,27 +231,25 @@ def _is_doubtful(phrase: Phrase, head: Piece) -> bool:
     return is_stray or is_steady or "relative" in phrase.flags or len(phrase.words) > 3
 
 
-def _lines(phrase: Phrase, lines: HadLines) -> Iterator[Rule | None]:
+def _lines_rule(phrase: Phrase, lines: HadLines) -> Rule | None:
     count = lines.count
     named = [piece for piece in phrase.concepts if piece.role == "treatment"]
     if count.high is None and count.low is not None and count.low + count.low_open <= 1:
-        treatments = named or [Piece("treatment")]
         phrase.tenses |= {"ever"}
-        yield all_of(_concept_rule(phrase, piece, True) for piece in treatments)
-        return
+        return all_of([_concept_rule(phrase, p, True) for p in named or [Piece("treatment")]])
     broad = all(any(w in piece.text for w in ("chemo", "systemic", "cancer")) for piece in named)
     narrowing = () if broad else tuple(piece.text for piece in named)
-    yield replace(lines, unread=(*narrowing, *phrase.words))
-    yield from (HasCondition(p.value) for p in phrase.concepts if p.role == "condition")
+    diseases = [HasCondition(p.value) for p in phrase.concepts if p.role == "condition"]
+    return all_of([replace(lines, unread=(*narrowing, *phrase.words)), *diseases])
 
 
 def _generic_rule(phrase: Phrase, wanted: bool) -> Rule | None:
-    kinds = {piece.value for piece in phrase.generics}
     if phrase.words:
         return Unread(tuple(phrase.words), phrase.asks_value)
+    kinds = {piece.value for piece in phrase.generics}
     if "study_drug" in kinds:
         return Formality("procedure")
-    if kinds & {"treatment", "lines"} or (not kinds and _about_treatment(phrase.states)):
+    if kinds & {"treatment", "lines"} or (not kinds and any(map(_is_of_treatment, phrase.states))):
         return _concept_rule(phrase, Piece("treatment"), wanted)
     if "medication" in kinds:
         return Unread(("medication",))
@@ -272,31 +262,31 @@ def _generic_rule(phrase: Phrase, wanted: bool) -> Rule | None:
     return None
 
 
-def _about_treatment(states: States) -> bool:
-    return any(state in _TREATMENT_STATES for group in states for state in group)
+def _is_of_treatment(states: tuple[str, ...]) -> bool:
+    return not _TREATMENT_STATES.isdisjoint(states)
 
 
 def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
-    match rule:
-        case HasStage() if disease:
-            return replace(rule, disease=disease)
-        case HasStage() if not phrase.concepts:
-            states = tuple(group for group in phrase.states if not _about_treatment((group,)))
-            return replace(rule, states=states, unread=tuple(phrase.words))
-        case Measured() if phrase.window and phrase.window.kind == "ago":
-            return replace(rule, window=phrase.window) if phrase.window.amount.low is None else rule
-        case HasStatus() if "washout" in phrase.flags and rule.topic == "breastfeeding":
+    if type(rule) is Measured:
+        window = phrase.window
+        is_recency = window and window.kind == "ago" and window.amount.low is None
+        return replace(rule, window=window) if is_recency else rule
+    if type(rule) is HasStage and disease:
+        return replace(rule, disease=disease)
+    if type(rule) is HasStage and not phrase.concepts:
+        states = tuple(filterfalse(_is_of_treatment, phrase.states))
+        return replace(rule, states=states, unread=tuple(phrase.words))
+    if type(rule) is HasStatus:
+        if "washout" in phrase.flags and rule.topic == "breastfeeding":
             return Formality("willingness")
-        case HasStatus():
-            grades = tuple(group for group in phrase.states if _SEVERITIES.issuperset(group))
-            return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window, grades)
-        case AllOf() | AnyOf():
-            return type(rule)(tuple(_ready_rule(phrase, part, disease) for part in rule.parts))
+        grades = tuple(filter(_SEVERITIES.issuperset, phrase.states))
+        return HasStatus(rule.topic, rule.tense or _tense(phrase.tenses), phrase.window, grades)
+    if type(rule) is AllOf or type(rule) is AnyOf:
+        return type(rule)(tuple([_ready_rule(phrase, part, disease) for part in rule.parts]))
     return rule
 
 
 def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
-    tense, window, unread = _tense(phrase.tenses), phrase.window, tuple(phrase.words)
     if head.role == "stage" and head.rule:
         return _ready_rule(phrase, head.rule, "")
     if wanted and (most := phrase.count) and most.high is not None and not most.low:
@@ -304,43 +294,54 @@ def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
         more = Amount(most.high, None, low_open=not most.high_open)
         return negate(_concept_rule(replace(phrase, count=more), head, False))
     if head.role == "condition":
-        needless = (("systemic",), ("recent",) if window else ())
-        states = tuple(group for group in phrase.states if group not in needless)
-        if window and not window.anchored and (phrase.window_leads or not head.value):
-            window = replace(window, anchored=True)  # "Within 72 hours of the rash".
-        if "suspected" in phrase.flags:
-            states += (("suspected",),)
-        if window and "onset" in phrase.flags:
-            states += (("onset",),)
-        other, in_family = "other" in phrase.flags, "family" in phrase.flags
-        return HasCondition(
-            head.value, tense, states, window, unread, other, in_family, phrase.count
-        )
-    if "other" in phrase.flags and not head.value:
+        return _condition_rule(phrase, head.value)
+    return _treatment_rule(phrase, head.value, wanted)
+
+
+def _condition_rule(phrase: Phrase, concept: str) -> Rule:
+    flags, window = phrase.flags, phrase.window
+    states = phrase.states and _telling_states(phrase, "systemic")
+    if window and not window.anchored and (phrase.window_leads or not concept):
+        window = replace(window, anchored=True)  # "Within 72 hours of the rash".
+    if "suspected" in flags:
+        states += (("suspected",),)
+    if window and "onset" in flags:
+        states += (("onset",),)
+    tense, unread = _tense(phrase.tenses), tuple(phrase.words)
+    other, in_family = "other" in flags, "family" in flags
+    return HasCondition(concept, tense, states, window, unread, other, in_family, phrase.count)
+
+
+def _treatment_rule(phrase: Phrase, concept: str, wanted: bool) -> Rule:
+    tense, window, unread = _tense(phrase.tenses), phrase.window, tuple(phrase.words)
+    if "other" in phrase.flags and not concept:
         tense = tense or "now"
     tense = tense or ("ever" if ("treated",) in phrase.states else "")
-    states = tuple(
-        group
-        for group in phrase.states
-        if group != ("treated",) and not (window and group == ("recent",))
-    )
-    rule = HasTreatment(head.value, tense, states, window, unread, phrase.dose, phrase.count)
+    states = phrase.states and _telling_states(phrase, "treated")
+    rule = HasTreatment(concept, tense, states, window, unread, phrase.dose, phrase.count)
     if window and wanted and _is_washout(phrase, window):
         return Not(replace(rule, tense="", window=within(window)))
-    is_bare = not (tense or window or phrase.states or phrase.tenses)
-    is_commonplace = head.value in anchor("commonplace") and not (
-        window or states or tense == "planned"
-    )
-    if not wanted and (is_commonplace or (is_bare and not head.value)):
-        return Unsure(rule)
+    if not wanted and not window:
+        is_commonplace = concept in anchor("commonplace") and not states and tense != "planned"
+        if is_commonplace or not (concept or tense or phrase.states or phrase.tenses):
+            return Unsure(rule)
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")
-    planned = replace(rule, tense="planned", window=None)
     if "undergoing" in phrase.tenses and tense in ("", "now"):
-        return AnyOf((planned, replace(rule, tense="now")))
+        return AnyOf((_planned(rule), replace(rule, tense="now")))
     if "planned" in phrase.tenses and tense != "planned":
-        return AnyOf((rule, planned))
+        return AnyOf((rule, _planned(rule)))
     return rule
+
+
+def _planned(rule: HasTreatment) -> HasTreatment:
+    return replace(rule, tense="planned", window=None)
+
+
+def _telling_states(phrase: Phrase, implied: str) -> States:
+    """Without one that goes without saying, and without "recent" where a window says when."""
+    needless = ((implied,), ("recent",) if phrase.window else ())
+    return tuple([group for group in phrase.states if group not in needless])
 
 
 def _is_washout(phrase: Phrase, window: Window) -> bool:
@@ -364,3 +365,13 @@ def _tense(cues: frozenset[str]) -> Tense:
     if "ever" in cues or ("had" in cues and ("now" not in cues or "either" in cues)):
         return "ever"
     return "now" if "now" in cues or "on" in cues else ""
+
+
+def failures(states: States) -> States:
+    """Those that say a treatment failed, which is said of all the treatments in a list."""
+    return tuple([group for group in states if "failed" in group or "not_tolerated" in group])
+
+
+def without_judgements(states: States) -> States:
+    """The examples of a "significant" disease are significant as they stand."""
+    return tuple([group for group in states if "significant" not in group and "major" not in group])

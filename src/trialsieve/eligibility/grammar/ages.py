@@ -1,16 +1,15 @@
 """Ages in criteria: which numbers are ages, and what words such as `adult` take in."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
-from trialsieve.eligibility.pieces import Piece
-from trialsieve.eligibility.tree import (
-    AgeIs,
-    Rule,
-    Unsure,
-)
+from trialsieve.eligibility.grammar.pieces import Piece, roles_of
+from trialsieve.eligibility.tree import AgeIs, Rule, Unsure
 
 _ABOUT_PEOPLE = frozenset({"person", "sex", "age_group", "healthy"})
+_PASSED_OVER = frozenset({"join", "open", "must", "colon"})
 
 
 def fold_ages(pieces: list[Piece]) -> list[Piece]:
@@ -27,10 +26,8 @@ def fold_ages(pieces: list[Piece]) -> list[Piece]:
                 amount = replace(amount, low=start.value)  # "Between the ages of 18 and 75".
                 del folded[-2:]
             age: Rule = _as_age(amount, pieces[at - 1] if at else None)
-            if any(p.value == "onset" for p in folded[-2:]) and folded[-1].role not in (
-                "join",
-                "link",
-            ):
+            is_of_onset = "onset" in [earlier.value for earlier in folded[-2:]]
+            if is_of_onset and folded[-1].role not in ("join", "link"):
                 age = Unsure(age)  # "Diagnosed before the age of 40" is not today's age.
             folded.append(Piece("age", "", piece.text, age, amount))
         elif not (of_age and piece.role == "colon" and pieces[at - 1].role == "age"):
@@ -40,34 +37,24 @@ def fold_ages(pieces: list[Piece]) -> list[Piece]:
 
 
 def _is_age(pieces: list[Piece], at: int, amount: Amount, of_age: bool) -> bool:
+    text = pieces[at].text
     if amount.unit and amount.unit not in TIME_UNITS:
         return False
-    if amount.unit == "week" and 22 <= max(amount.numbers) <= 44 and "old" not in pieces[at].text:
+    if amount.unit == "week" and 22 <= max(amount.numbers) <= 44 and "old" not in text:
         return False  # Weeks of gestation.
-    if of_age or any(p.role == "age" for p in pieces[at + 1 : at + 2]):
+    after = pieces[at + 1].role if at + 1 < len(pieces) else "stop"
+    if of_age or after == "age" or "old" in text or "young" in text or "age" in text:
         return True
-    if any(cue in pieces[at].text for cue in ("old", "young", "age")):
-        return True
-    before = [
-        p for p in pieces[max(0, at - 3) : at] if p.role not in ("join", "open", "must", "colon")
-    ]
-    about_people = bool(before) and before[-1].role in _ABOUT_PEOPLE
-    alone = not before and all(
-        p.role in ("stop", "join", *_ABOUT_PEOPLE) for p in pieces[at + 1 : at + 2]
-    )
-    if not amount.unit:
-        is_majority = amount.high is None and amount.low == 18 and pieces[at - 1].role == "join"
-        alone = alone or is_majority
-        ends_there = all(
-            p.role in ("stop", "link", "close", "join") for p in pieces[at + 1 : at + 2]
-        )
-        return (
-            amount.value is None
-            and ends_there
-            and (about_people or alone)
-            and min(amount.numbers) > 9
-        )
-    return (about_people or (alone and amount.unit == "year")) and amount.value is None
+    if amount.value is not None:
+        return False
+    before = [role for role in roles_of(pieces[max(0, at - 3) : at]) if role not in _PASSED_OVER]
+    about_people = bool(before) and before[-1] in _ABOUT_PEOPLE
+    alone = not before and (after in ("stop", "join") or after in _ABOUT_PEOPLE)
+    if amount.unit:
+        return about_people or (alone and amount.unit == "year")
+    is_majority = amount.high is None and amount.low == 18 and pieces[at - 1].role == "join"
+    ends_there = after in ("stop", "link", "close", "join")
+    return ends_there and (about_people or alone or is_majority) and min(amount.numbers) > 9
 
 
 def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
@@ -85,6 +72,7 @@ def _as_age(amount: Amount, before: Piece | None) -> AgeIs:
     )
 
 
+@cache
 def age_group_rule(value: str) -> AgeIs:
     surely, at_most = (
         Amount(float(low), float(high), "year", high_open=True)

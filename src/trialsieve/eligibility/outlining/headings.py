@@ -1,6 +1,7 @@
 """What a heading says: which side its criteria are on, and whom they concern."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from trialsieve.eligibility.results import Side
@@ -58,7 +59,7 @@ _GENERIC = re.compile(
     r"|clinical|medical|laboratory|disease|related|screening|trial|were|apply|and|core)\b|[^\w\s+]",
     re.IGNORECASE,
 )
-_TAG = re.compile(r"([^:]{3,90}):|\(([^()]{3,60})\)|((?:For|In) [^,:]{3,60}),")
+_TAG = re.compile(r"([^:]{3,90}+):|\(([^()]{3,60})\)|((?:For|In) [^,:]{3,60}),")
 _TRAILING_TAG = re.compile(r"[(\[]([^()\[\]]{3,50})[)\]]\.?$")
 
 
@@ -71,11 +72,16 @@ class Heading(NamedTuple):
 
 
 def read_heading(text: str, *, in_list: bool) -> Heading | None:
-    if len(text) < 30 and _OLD_SECTION.match(text) and text.isupper():
+    if len(text) < 30 and text.isupper() and _OLD_SECTION.match(text):
         return Heading(Side.INCLUSION, "", "")
     opening = text[:90].lower()
     if not ("clusion" in opening or "eligibility" in opening or "entry crit" in opening):
         return None
+    return _heading(text, in_list)
+
+
+@lru_cache(maxsize=256)  # Most trials have the same few.
+def _heading(text: str, in_list: bool) -> Heading | None:
     found = _SIDE.fullmatch(text)
     if not found:
         return None
@@ -100,6 +106,7 @@ def side_of_lead_in(text: str) -> Side | None:
     return Side.INCLUSION if _ADMITTING.search(text) else None
 
 
+@lru_cache(maxsize=2**12)
 def cohorts_named(label: str) -> tuple[str, ...]:
     """The cohorts that a heading names in a usual way."""
     if named := _numbered(label):

@@ -1,15 +1,18 @@
 """A clause is a list of phrases. This joins them, and settles what each qualifier reaches."""
 
-from collections.abc import Iterator
-
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility.joining import LISTED_BY_AND, Term, joined
+from trialsieve.eligibility.grammar.joining import LISTED_BY_AND, Term, joined
+from trialsieve.eligibility.grammar.phrases import Phrase, phrase_rule, within, without_judgements
+from trialsieve.eligibility.grammar.pieces import CONCEPTS, HEADS, Piece, Role, has_head, roles_of
+from trialsieve.eligibility.grammar.splitting import (
+    LINKS,
+    attached,
+    share_qualifiers,
+    split_phrases,
+)
 from trialsieve.eligibility.kinship import anchor
-from trialsieve.eligibility.phrases import CONCEPTS, HEADS, Phrase, phrase_rule, within
-from trialsieve.eligibility.pieces import Piece
-from trialsieve.eligibility.splitting import LINKS, attached, share_qualifiers, split_phrases
 from trialsieve.eligibility.tree import (
     Adequate,
     AgeIs,
@@ -21,6 +24,7 @@ from trialsieve.eligibility.tree import (
     HasStage,
     HasTreatment,
     If,
+    Leaf,
     Measured,
     Not,
     Rule,
@@ -30,12 +34,14 @@ from trialsieve.eligibility.tree import (
     Unsure,
     all_of,
     any_of,
+    kinds_in,
     leaves,
     negate,
     unsure,
 )
 
-_VALUES = (Measured, HasMarker, HasStage, AgeIs)
+_VALUES = frozenset({Measured, HasMarker, HasStage, AgeIs})
+_GOVERN_THE_REST = frozenset({"formality", "judgement", "example"})
 
 
 def clause_rule(
@@ -43,73 +49,79 @@ def clause_rule(
 ) -> Rule | None:
     """`lead` holds qualifiers from outside the clause, such as those of a list's heading."""
     for at, piece in enumerate(pieces):
+        if piece.role not in _GOVERN_THE_REST:
+            continue
         if piece.role == "formality":
             return _with_formality(pieces, at, wanted, referents)
         if piece.role == "judgement":
             return _with_judgement(pieces, at, wanted, referents)
-        if piece.role == "example":
-            pieces = _with_examples_set_aside(pieces, at)
-            return clause_rule(pieces, wanted, referents, lead)
+        return clause_rule(_with_examples_set_aside(pieces, at), wanted, referents, lead)
     phrases = split_phrases(pieces)
     if len(phrases) > 1:
         phrases = attached(phrases)
-    elif lead is None and not phrases[0].negated:
-        return _with_asides(phrases[0], wanted, referents)
     if len(phrases) > 1 or lead:
         share_qualifiers(phrases, lead)
-    return joined(list(_terms(phrases, wanted, referents)), wanted)
+    elif not phrases[0].negated:
+        return _with_asides(phrases[0], wanted, referents)
+    return joined(_terms(phrases, wanted, referents), wanted)
 
 
 def _with_formality(
     pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
 ) -> Rule | None:
-    """What follows "willing to" or "unable to" is part of the formality."""
+    """What follows "willing to" or "unable to" is part of the formality, until a list resumes."""
+    rule: Rule | None = Formality(pieces[at].value)
+    if has_head(pieces[:at]):
+        rule = _leading_to_formality(pieces, at, wanted, referents)
+    for ahead in range(at + 1, len(pieces) - 1):
+        joiner = pieces[ahead]
+        if joiner.role == "join" and _resumes(pieces[at], joiner, pieces[ahead + 1].role, wanted):
+            rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
+            return (all_of if wanted and joiner.value != "or" else any_of)([rule, rest])
+    return rule
+
+
+def _leading_to_formality(
+    pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
+) -> Rule | None:
+    """The heads before a formality are its subject, or else items of the same list."""
     formality = Formality(pieces[at].value)
     start = _last_joiner(pieces, at)
-    subject = [piece for piece in pieces[start:at] if piece.role in HEADS]
+    subject = HEADS.intersection(roles_of(pieces[start:at]))
     before = pieces[:at] if subject else pieces[:start]
-    has_head = any(piece.role in HEADS for piece in before)
-    rule = clause_rule(before, wanted, referents) if has_head else None
+    rule = clause_rule(before, wanted, referents)
     if subject and pieces[at].text.startswith("will be"):  # It only says how things will be done.
         rule = unsure(rule)
-    if rule and all(p.role in ("sex", "status") for p in before if p.role in HEADS) and wanted:
-        rule = If(rule, formality) if subject or start == 0 else all_of([rule, formality])
-    elif rule and subject and not wanted:
-        is_clinical = any(piece.role in CONCEPTS for piece in subject)
-        rule = Unsure(rule) if is_clinical else all_of([rule, formality])
-        alternatives = clause_rule(pieces[:start], wanted, referents) if start else None
-        rule = any_of([alternatives, rule])
-    else:
-        is_subject = not wanted and isinstance(rule, SexIs)
-        rule = (all_of if wanted or is_subject else any_of)([rule, formality])
-    for ahead in range(at + 1, len(pieces) - 1):
-        role = pieces[ahead + 1].role
-        resumes = role in ("age", "reading") or (formality.kind == "consent" and role in HEADS)
-        resumes = resumes or (
-            wanted and pieces[ahead].value == "or" and role in ("stage", "condition")
-        )
-        resumes = resumes or (wanted and pieces[ahead].value == "and" and role == "not")
-        if pieces[ahead].role == "join" and (resumes or (role == "status" and not wanted)):
-            rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
-            return (all_of if wanted and pieces[ahead].value != "or" else any_of)([rule, rest])
-    return rule
+    if rule and wanted and HEADS.intersection(roles_of(before)) <= {"sex", "status"}:
+        return If(rule, formality) if subject or start == 0 else all_of([rule, formality])
+    if rule and subject and not wanted:
+        rule = Unsure(rule) if subject & CONCEPTS else all_of([rule, formality])
+        return any_of([clause_rule(pieces[:start], wanted, referents) if start else None, rule])
+    return (all_of if wanted or type(rule) is SexIs else any_of)([rule, formality])
+
+
+def _resumes(formality: Piece, joiner: Piece, role: Role, wanted: bool) -> bool:
+    if role in ("age", "reading") or (formality.value == "consent" and role in HEADS):
+        return True
+    if not wanted:
+        return role == "status"
+    return (joiner.value, role) in (("or", "stage"), ("or", "condition"), ("and", "not"))
 
 
 def _with_judgement(
     pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
 ) -> Rule | None:
     """What the investigator is to judge rules nobody out, but a match is worth a look."""
-    comma = next((i for i in range(at, len(pieces)) if pieces[i].value == ","), None)
-    if at < 2 and comma and not any(piece.role in HEADS for piece in pieces[:comma]):
+    comma = at < 2 and next((i for i in range(at, len(pieces)) if pieces[i].value == ","), 0)
+    if comma and not has_head(pieces[:comma]):
         # "In the opinion of the investigator, ..." comes first, and covers what follows.
         rest = pieces[comma + 1 :]
-        judged_rest = (
-            clause_rule(rest, wanted, referents) if any(p.role in HEADS for p in rest) else None
-        )
+        judged_rest = clause_rule(rest, wanted, referents) if has_head(rest) else None
         return unsure(judged_rest) or Formality("judgement")
     start = _last_joiner(pieces, at)
     settled = pieces[:start] if _stands_apart(pieces, start, at) else []
-    example = next((i for i in range(at, len(pieces)) if pieces[i].role == "example"), len(pieces))
+    roles = roles_of(pieces)
+    example = roles.index("example", at) if "example" in roles[at:] else len(pieces)
     bracketed = [piece for piece in pieces[at:example] if piece.inner]
     judged = [
         piece
@@ -122,24 +134,26 @@ def _with_judgement(
     sure = clause_rule(settled + windows, wanted, referents) if settled else None
     if not wanted:
         return any_of([sure, unsure(rule), Formality("judgement")])
-    is_clean = sum(piece.role == "word" for piece in pieces[:at]) < 2 and example == len(pieces)
+    is_clean = roles[:at].count("word") < 2 and example == len(pieces)
     return all_of([sure, rule if is_clean else unsure(rule), Formality("judgement")])
 
 
 def _stands_apart(pieces: list[Piece], start: int, at: int) -> bool:
     """In "A, B or any other condition that would interfere", only the last is to be judged."""
-    if not any(piece.role == "generic" or piece.value == "other" for piece in pieces[start:at]):
+    if not start or not any(p.role == "generic" or p.value == "other" for p in pieces[start:at]):
         return False
-    roles = {piece.role for piece in pieces[:start]}
+    roles = roles_of(pieces[:start])
     is_drug_list = "treatment" in roles and "condition" not in roles
     return is_drug_list or (start > 8 and pieces[start].value != "and")
 
 
 def _last_joiner(pieces: list[Piece], before: int) -> int:
     for at in range(before - 1, 0, -1):
-        if pieces[at].role == "join" and any(p.role != "join" for p in pieces[at:before]):
+        if pieces[at].role != "join":
+            continue
+        if at == before - 1 and pieces[at].value != ",":
             return at
-        if pieces[at].role == "join" and pieces[at].value != "," and at == before - 1:
+        if set(roles_of(pieces[at:before])) != {"join"}:
             return at
     return 0
 
@@ -163,33 +177,37 @@ def _with_examples_set_aside(pieces: list[Piece], at: int) -> list[Piece]:
     return [*head, Piece("aside", cue.value or "example", inner=inner), *shared, *pieces[end:]]
 
 
-def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> Iterator[Term]:
-    at = 0
-    while at < len(phrases):
-        phrase, end = phrases[at], at + 1
-        rule: Rule | None
+def _terms(phrases: list[Phrase], wanted: bool, referents: list[Piece]) -> list[Term]:
+    terms, end = [], 0
+    for at, phrase in enumerate(phrases):
+        if at < end:
+            continue
+        end = at + 1
         if phrase.negated:
             while end < len(phrases) and _under_negation(phrase, phrases[end]):
                 end += 1
-            scope = phrases[at:end]
-            for denied in scope:
-                denied.negated = False
-                if denied.window and denied.window.amount.high is None and wanted:
-                    denied.window = within(denied.window)
-            heads = referents or [p for earlier in phrases[:at][-1:] for p in earlier.concepts]
-            rule = negate(joined(list(_terms(scope, not wanted, heads)), False))
+            heads = referents or (phrases[at - 1].concepts if at else [])
+            rule = _denial(phrases[at:end], wanted, heads)
         else:
             rule = _with_asides(phrase, wanted, referents)
         if rule:
-            roles = frozenset([piece.role for piece in phrase.ready])
-            yield Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule, roles)
-        at = end
+            roles = roles_of(phrase.ready) if phrase.ready else ()
+            terms.append(Term(phrase.joiner, "not" if end > at + 1 else phrase.kind, rule, roles))
+    return terms
+
+
+def _denial(scope: list[Phrase], wanted: bool, referents: list[Piece]) -> Rule | None:
+    for denied in scope:
+        denied.negated = False
+        if denied.window and denied.window.amount.high is None and wanted:
+            denied.window = within(denied.window)
+    return negate(joined(_terms(scope, not wanted, referents), False))
 
 
 def _under_negation(first: Phrase, phrase: Phrase) -> bool:
     if phrase.negated:
         return phrase.joiner in LINKS
-    if any(isinstance(piece.rule, Not) for piece in phrase.ready):
+    if phrase.ready and any(type(piece.rule) is Not for piece in phrase.ready):
         return False
     if phrase.joiner == "or" or phrase.joiner in LINKS:
         return True
@@ -202,8 +220,8 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
     asides = []
     for aside in phrase.asides:
         inner = aside.inner or []
-        own = {piece.value for piece in phrase.concepts}
-        if any(piece.role in HEADS and piece.value not in own for piece in inner):
+        named = {piece.value for piece in inner if piece.role in HEADS}
+        if named and named - {piece.value for piece in phrase.concepts}:
             asides.append(aside)
         elif aside.value in ("", "defined"):
             _take_in(phrase, inner)
@@ -215,17 +233,18 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
 
 def _take_in(phrase: Phrase, inner: list[Piece]) -> None:
     """A short bracket is an abbreviation or a gloss; a longer one may change the answer."""
-    has_bound = any(p.role == "quantity" and p.amount and p.amount.value is None for p in inner)
-    is_gloss = sum(piece.role == "word" for piece in inner) <= 3 and not (
-        has_bound and phrase.concepts and not phrase.ready
-    )
+    roles = roles_of(inner)
+    is_gloss = roles.count("word") <= 3
+    if is_gloss and "quantity" in roles and phrase.concepts and not phrase.ready:
+        amounts = [piece.amount for piece in inner if piece.role == "quantity" and piece.amount]
+        is_gloss = all(amount.value is not None for amount in amounts)
     for piece in inner:
         if piece.role in ("window", "dose") or not (is_gloss or piece.role in ("state", "flag")):
             phrase.add(piece)
 
 
 def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -> Rule | None:
-    states = tuple(group for group in phrase.states if not {"significant", "major"} & set(group))
+    states = without_judgements(phrase.states)
     flags = phrase.flags - {"naive", "hedge", "relative", "contraindication"}
     lead = Phrase(tenses=phrase.tenses, flags=flags, states=states, window=phrase.window)
     lead.dose = phrase.dose
@@ -235,8 +254,8 @@ def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -
         return _with_special_washout(
             rule, [p for p in inner if p.role not in ("quantity", "window")], lead
         )
-    gives_values = any(piece.role in ("reading", "marker", "stage", "age") for piece in inner)
-    meaning = clause_rule(inner, wanted and gives_values, phrase.concepts, lead)
+    gives_values = wanted and not {"reading", "marker", "stage", "age"}.isdisjoint(roles_of(inner))
+    meaning = clause_rule(inner, gives_values, phrase.concepts, lead)
     if "naive" in phrase.flags:
         return all_of([rule, negate(meaning)])
     return explained(rule, meaning, aside.value, wanted)
@@ -244,41 +263,52 @@ def _with_aside(rule: Rule | None, phrase: Phrase, aside: Piece, wanted: bool) -
 
 def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -> Rule | None:
     """A term together with its examples, its definition or the way it is to be shown."""
-    if rule is None and how == "example" and any(type(f) is SexIs for f, _ in leaves(meaning)):
-        return None
-    if rule is None or meaning is None or isinstance(rule, Adequate):
-        return meaning or rule
     found = [leaf for leaf, _ in leaves(meaning)]
-    values = [leaf for leaf in found if isinstance(leaf, _VALUES)]
-    is_limit = all(isinstance(leaf, Measured | AgeIs) for leaf, _ in leaves(rule))
-    kinds = {type(leaf) for leaf in found}
+    kinds = list(map(type, found))
+    if rule is None and how == "example" and SexIs in kinds:
+        return None
+    if rule is None or meaning is None or type(rule) is Adequate:
+        return meaning or rule
+    is_limit = kinds_in(rule) <= {Measured, AgeIs}
     if is_limit and AgeIs in kinds:  # "Age 18 or more (12 or more with sarcoma)".
         return any_of([rule, meaning]) if wanted and len(found) > 1 else rule
     if SexIs in kinds and Measured not in kinds:
         return rule
-    if not values:
-        if how == "method" or is_limit:
-            return rule
-        if isinstance(rule, HasTreatment) and rule.concept in anchor("investigational"):
-            return rule  # Its examples are investigational too.
-        if not wanted and isinstance(rule, Unread) and all(map(_is_a_sign, found)):
-            return AnyOf((rule, Unsure(meaning)))
-        windows = {getattr(leaf, "window", None) for leaf, _ in leaves(rule)} | {None}
-        narrows = how == "defined" or any(getattr(f, "window", None) not in windows for f in found)
-        keeps = not narrows or wanted or isinstance(rule, Unread | Formality)
-        return any_of([rule if keeps else Unsure(rule), meaning])
-    if isinstance(rule, Unread | Formality):
-        return unsure(meaning) if wanted and len(found) > 2 * len(values) else meaning
-    lists_kinds = sum(isinstance(leaf, HasCondition) for leaf in found) >= len(values)
-    if how == "example" or (lists_kinds and not wanted and len(found) > 2):
+    if not _VALUES.isdisjoint(kinds):
+        return _explained_by_values(rule, meaning, kinds, how, wanted)
+    if how == "method" or is_limit:
+        return rule
+    if type(rule) is HasTreatment and rule.concept in anchor("investigational"):
+        return rule  # Its examples are investigational too.
+    if not wanted and type(rule) is Unread and all(map(_is_a_sign, found)):
+        return AnyOf((rule, Unsure(meaning)))
+    if wanted or type(rule) in (Unread, Formality):
+        return any_of([rule, meaning])
+    narrows = how == "defined" or not _windows(meaning) <= _windows(rule)
+    return any_of([Unsure(rule) if narrows else rule, meaning])
+
+
+def _explained_by_values(
+    rule: Rule, meaning: Rule, kinds: list[type[Leaf]], how: str, wanted: bool
+) -> Rule | None:
+    """`kinds` has the kind of each leaf of the meaning."""
+    values = [kind for kind in kinds if kind in _VALUES]
+    if type(rule) in (Unread, Formality):
+        return unsure(meaning) if wanted and len(kinds) > 2 * len(values) else meaning
+    lists_diseases = kinds.count(HasCondition) >= len(values) and len(kinds) > 2
+    if how == "example" or (lists_diseases and not wanted):
         return any_of([rule if wanted else Unsure(rule), meaning])
-    if all(isinstance(leaf, HasStage | AgeIs) for leaf in values):
-        axes = {leaf.stage.axis for leaf, _ in leaves(rule) if isinstance(leaf, HasStage)}
+    if set(values) <= {HasStage, AgeIs}:
+        axes = {leaf.stage.axis for leaf, _ in leaves(rule) if type(leaf) is HasStage}
         if axes - {"extent", "course"}:  # "Stage IV (metastatic)" says one thing twice.
             return rule
-        if "extent" not in axes and len(values) == len(found):
+        if "extent" not in axes and len(values) == len(kinds):
             return all_of([rule, meaning])
     return Defined(rule, meaning)
+
+
+def _windows(rule: Rule) -> set[Window]:
+    return {window for leaf, _ in leaves(rule) if (window := getattr(leaf, "window", None))}
 
 
 def _is_a_sign(leaf: Rule) -> bool:
@@ -289,7 +319,7 @@ def _is_a_sign(leaf: Rule) -> bool:
 
 def _own_window(usual: Window, inner: list[Piece]) -> Window | None:
     """The 6 weeks of "within 4 weeks (6 weeks for mitomycin)"."""
-    if not any(piece.role == "treatment" for piece in inner):
+    if "treatment" not in roles_of(inner):
         return None
     for piece in inner:
         amount = piece.window.amount if piece.window else piece.amount
@@ -302,9 +332,7 @@ def _own_window(usual: Window, inner: list[Piece]) -> Window | None:
 
 def _with_special_washout(rule: Rule, named: list[Piece], lead: Phrase) -> Rule | None:
     barred = rule.rule if isinstance(rule, Not) else rule
-    apart = any_of(
-        HasTreatment(piece.value, "ever") for piece in named if piece.role == "treatment"
-    )
+    apart = any_of([HasTreatment(p.value, "ever") for p in named if p.role == "treatment"])
     lead.flags -= {"washout"}
     either = any_of(
         [Unless(barred, apart) if apart else barred, clause_rule(named, False, [], lead)]

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from trialsieve.eligibility.caution import cautious
-from trialsieve.eligibility.combining import Statement, chosen, combined, given
-from trialsieve.eligibility.folding import fold
-from trialsieve.eligibility.outline import Item, leads_in, offers_choice, with_inline_list
-from trialsieve.eligibility.pieces import Piece, read_pieces
-from trialsieve.eligibility.repairs import as_afterthought, repaired
-from trialsieve.eligibility.sentences import (
-    has_head,
+from trialsieve.eligibility.grammar.caution import cautious
+from trialsieve.eligibility.grammar.combining import Statement, chosen, combined, given
+from trialsieve.eligibility.grammar.folding import fold
+from trialsieve.eligibility.grammar.pieces import Piece, has_head, read_pieces, roles_of
+from trialsieve.eligibility.grammar.repairs import as_afterthought, repaired
+from trialsieve.eligibility.grammar.sentences import (
     lead_of,
     picks_out_some,
     split_sentences,
     topics_in,
     unknown_words,
 )
-from trialsieve.eligibility.statements import SentenceReader
+from trialsieve.eligibility.grammar.statements import SentenceReader
+from trialsieve.eligibility.outlining.lead_ins import leads_in, offers_choice
+from trialsieve.eligibility.outlining.nesting import Item, with_inline_list
 from trialsieve.eligibility.tree import (
     AgeIs,
     Formality,
@@ -32,6 +32,7 @@ from trialsieve.eligibility.tree import (
     all_of,
     any_of,
     doubted,
+    kinds_in,
     leaves,
     negate,
     unsure,
@@ -42,11 +43,11 @@ _MOST_STATEMENTS = 80
 
 def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
-    statements = list(_ItemReader(wanted, [], None, names_disease).statements(item))
+    statements = _ItemReader(wanted, [], None, names_disease).statements(item)
     if len(statements) > _MOST_STATEMENTS:
         return Unread(("overlong", "criterion"), pressing=True)
     if rule := combined(statements, wanted):
-        text = "\n".join(item.lines()) if item.children else item.text
+        text = item.whole_text()
         return cautious(repaired(rule, wanted, text), wanted, text)
     if any(statement.mode == "allowed" for statement in statements):
         return Formality("allowance")
@@ -58,32 +59,40 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
 
 
 class _ItemReader(SentenceReader):
-    def statements(self, item: Item) -> Iterator[Statement]:
+    def statements(self, item: Item) -> list[Statement]:
         item = with_inline_list(item)
         sentences = split_sentences(fold(read_pieces(item.text), self.wanted))
         if len(sentences) == 1 and _is_label(item, sentences[0]):
             sentences = []
-        is_lead_in = bool(item.children) and (leads_in(item.text) or len(item.text) < 80)
-        is_note = item.text[:4].lower() == "note"
+        is_lead_in = bool(item.children) and (len(item.text) < 80 or leads_in(item.text))
         last = sentences.pop() if is_lead_in and sentences else []
-        for order, sentence in enumerate(sentences):
-            for statement in self._sentence(sentence):
-                if order and _is_prose(sentence, statement, sentences[0]):
-                    statement.rule = unsure(statement.rule)
-                elif (
-                    (order or is_note)
-                    and statement.mode == "plain"
-                    and statement.rule
-                    and not statement.is_alternative
-                ):
-                    statement.rule = as_afterthought(statement.rule, self.wanted)
-                elif order and statement.mode == "required" and statement.rule:
-                    statement.rule = doubted(statement.rule, True, _is_the_subject)
-                yield statement
+        statements = self._sentence(sentences[0]) if sentences else []
+        if item.text[:4].lower() == "note":
+            for statement in statements:
+                if not statement.is_alternative:
+                    self._as_afterthought(statement)
+        for sentence in sentences[1:]:
+            statements += self._later_sentence(sentence, sentences[0])
         for statement in self._with_children(last, item) if item.children else ():
-            if sentences and not is_lead_in and statement.mode == "plain" and statement.rule:
-                statement.rule = as_afterthought(statement.rule, self.wanted)
-            yield statement
+            if sentences and not is_lead_in:
+                self._as_afterthought(statement)
+            statements.append(statement)
+        return statements
+
+    def _later_sentence(self, sentence: list[Piece], first: list[Piece]) -> list[Statement]:
+        statements = self._sentence(sentence)
+        for statement in statements:
+            if _is_prose(sentence, statement, first):
+                statement.rule = unsure(statement.rule)
+            elif statement.mode == "required" and statement.rule:
+                statement.rule = doubted(statement.rule, True, _is_the_subject)
+            elif not statement.is_alternative:
+                self._as_afterthought(statement)
+        return statements
+
+    def _as_afterthought(self, statement: Statement) -> None:
+        if statement.mode == "plain" and statement.rule:
+            statement.rule = as_afterthought(statement.rule, self.wanted)
 
     def _with_children(self, pieces: list[Piece], item: Item) -> Iterator[Statement]:
         cues = {piece.role: at for at, piece in enumerate(pieces)}
@@ -112,18 +121,12 @@ class _ItemReader(SentenceReader):
             yield from self._sentence(pieces) if pieces else ()
             yield from others
             return
-        says_whom = picks_out_some(own_pieces) or isinstance(own, AgeIs | SexIs)
-        if (
-            own
-            and wanted
-            and says_whom
-            and "choice" not in cues
-            and not item.text.endswith("plus:")
-        ):
+        count = int(pieces[cues["choice"]].value) if "choice" in cues else None
+        says_whom = own and (picks_out_some(own_pieces) or type(own) in (AgeIs, SexIs))
+        if wanted and says_whom and count is None and not item.text.endswith("plus:"):
             rule = given(own, all_of(parts), True)
         else:
-            count = int(pieces[cues["choice"]].value) if "choice" in cues else None
-            if count is None and any(p.role == "example" and p.text[0] in "es" for p in pieces):
+            if count is None and any(map(_opens_examples, pieces)):
                 count = 1
             rule = chosen(own, _count(count, parts, item, wanted), parts, wanted)
             if wanted and count is None and unknown_words(pieces) > 1 and not _are_limits(parts):
@@ -148,14 +151,20 @@ class _ItemReader(SentenceReader):
 
     def children(self, items: list[Item]) -> tuple[list[Rule | None], list[Statement]]:
         """The rules of nested items, and apart from them the allowances among them."""
-        parts, others = [], []
+        parts: list[Rule | None] = []
+        others = []
         for item in items:
-            statements = list(_ItemReader(self.wanted, self.referents, self.lead).statements(item))
+            statements = _ItemReader(self.wanted, self.referents, self.lead).statements(item)
             if all(statement.mode == "allowed" for statement in statements):
                 others += statements
             elif rule := combined(statements, self.wanted):
                 parts.append(rule)
-        return list(parts), others
+        return parts, others
+
+
+def _opens_examples(piece: Piece) -> bool:
+    """Such as "e.g." and "such as". After "including", each item may be required."""
+    return piece.role == "example" and piece.text.startswith(("e", "s"))
 
 
 def _count(stated: int | None, parts: list[Rule | None], item: Item, wanted: bool) -> int:
@@ -184,21 +193,20 @@ def _is_prose(sentence: list[Piece], statement: Statement, first: list[Piece]) -
 
 
 def _are_limits(parts: list[Rule | None]) -> bool:
-    return 2 * sum(any(isinstance(leaf, Measured) for leaf, _ in leaves(p)) for p in parts) > len(
-        parts
-    )
+    return 2 * sum(Measured in kinds_in(part) for part in parts) > len(parts)
 
 
 def _is_label(item: Item, sentence: list[Piece]) -> bool:
     """Such as "Hepatic:", above its limits."""
-    has_list = bool(item.children) or item.text.endswith(":")
-    return has_list and len(sentence) < 3 and all(p.role in ("word", "colon") for p in sentence)
+    if len(sentence) > 2 or not (item.children or item.text.endswith(":")):
+        return False
+    return {"word", "colon"}.issuperset(roles_of(sentence))
 
 
 def _is_the_subject(leaf: Leaf, helps: bool) -> bool:
     """ "Brain metastases must be treated" does not require them."""
     if isinstance(leaf, HasStage):
         return helps and leaf.stage.axis == "site"
-    return isinstance(leaf, HasCondition if helps else Measurable) and bool(
-        getattr(leaf, "states", True)
-    )
+    if isinstance(leaf, HasCondition):
+        return helps and bool(leaf.states)
+    return not helps and isinstance(leaf, Measurable)

@@ -31,6 +31,7 @@ from trialsieve.eligibility.tree import (
     Unsure,
     all_of,
     doubted,
+    kinds_in,
     leaves,
     unread_words,
 )
@@ -48,7 +49,7 @@ _REPRODUCTIVE = frozenset({"pregnancy", "pregnancy_test", "breastfeeding", "ster
 def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
     if not wanted and _OPENS_WITH_NO.match(text) and _names_a_thing(rule):
         return Unsure(rule)  # "No prior chemotherapy", as an exclusion, seldom means what it says.
-    if isinstance(rule, Unread) and len(text) < 40:
+    if type(rule) is Unread and len(text) < 40:
         is_alone = len(text.split()) <= len(rule.unread) + 3 and not states_in(text)
         return Unread(rule.unread, rule.pressing, is_alone)
     if wanted and (site := _site_to_be_quiet(rule)):
@@ -57,13 +58,14 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
         return Unsure(rule)
     if type(rule) not in BRANCHES and len(text) < _LONG:
         return rule
-    unread = unread_words(rule)
-    if not wanted:
-        rule = _as_bar(rule, unread > 0 or len(text) > _LONG // 3)
-    elif unread > _MOST_UNREAD:
-        rule = _with_doubt(_as_requirement(rule))
-    else:
+    unread, kinds = unread_words(rule), kinds_in(rule)
+    if wanted:
         rule = _as_requirement(rule)
+        rule = _with_doubt(rule) if unread > _MOST_UNREAD else rule
+    elif unread or len(text) > _LONG // 3:
+        rule = _as_garbled_bar(rule)
+    if Measured not in kinds:
+        return rule
     if unread > _MOST_UNREAD or len(text) > _LONG or (wanted and _ASKS_FOR_HEALTH.search(text)):
         return doubted(rule, wanted, rules_out_the_normal)
     return rule
@@ -71,15 +73,15 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
 
 def _site_to_be_quiet(rule: Rule) -> Rule | None:
     """ "Treated, stable brain metastases" among inclusions says which ones are allowed."""
-    first = rule.parts[0] if isinstance(rule, AllOf) else rule
-    if isinstance(first, HasStage) and _is_site(first):
+    first = rule.parts[0] if type(rule) is AllOf else rule
+    if type(first) is HasStage and _is_site(first):
         is_quiet = any(state in _QUIET for group in first.states for state in group)
         return HasStage(first.stage) if is_quiet else None
     return None
 
 
 def _is_site(rule: Rule) -> bool:
-    return isinstance(rule, HasStage) and rule.stage.axis == "site"
+    return type(rule) is HasStage and rule.stage.axis == "site"
 
 
 def _names_a_thing(rule: Rule) -> bool:
@@ -91,8 +93,7 @@ def _names_a_thing(rule: Rule) -> bool:
 
 def rules_out_the_normal(leaf: Leaf, wanted: bool) -> bool:
     """In a long list of laboratory limits, such a limit is a proviso or a misprint."""
-    found = measure(leaf.measure) if isinstance(leaf, Measured) else None
-    if not found or not found.normal or not isinstance(leaf, Measured):
+    if type(leaf) is not Measured or not (found := measure(leaf.measure)) or not found.normal:
         return False
     if wanted and found.kind != "lab":  # Trials do ask for a low LVEF or a high blood pressure.
         return False
@@ -106,25 +107,22 @@ def as_afterthought(rule: Rule, wanted: bool) -> Rule:
     return doubted(
         rule,
         wanted,
-        lambda leaf, helps: helps and (isinstance(leaf, _WHO_IT_IS_FOR) or _is_site(leaf)),
+        lambda leaf, helps: helps and (type(leaf) in _WHO_IT_IS_FOR or _is_site(leaf)),
     )
 
 
-def _as_bar(rule: Rule, garbled: bool) -> Rule:
+def _as_garbled_bar(rule: Rule) -> Rule:
     """In a list that was only partly read, a stray "not" must not bar all who lack something."""
-    if not garbled:
-        return rule
-    if isinstance(rule, AnyOf):
-        return AnyOf(tuple(_as_bar(part, garbled) for part in rule.parts))
-    if isinstance(rule, Unless):
-        return Unless(_as_bar(rule.rule, garbled), rule.exception)
-    return Unsure(rule) if _turns_on_a_lack(rule) else rule
+    if type(rule) is AnyOf:
+        return AnyOf(tuple(map(_as_garbled_bar, rule.parts)))
+    if type(rule) is Unless:
+        return Unless(_as_garbled_bar(rule.rule), rule.exception)
+    is_lack = all(map(_is_a_lack, rule.parts)) if type(rule) is AllOf else _is_a_lack(rule)
+    return Unsure(rule) if is_lack else rule
 
 
-def _turns_on_a_lack(rule: Rule) -> bool:
-    parts = rule.parts if isinstance(rule, AllOf) else (rule,)
-    lacks = (isinstance(part, Not) and not _is_a_demand(part.rule) for part in parts)
-    return all(lack or _says_whom(part) for lack, part in zip(lacks, parts, strict=True))
+def _is_a_lack(rule: Rule) -> bool:
+    return not _is_a_demand(rule.rule) if type(rule) is Not else _says_whom(rule)
 
 
 def _is_a_demand(rule: Rule) -> bool:
@@ -134,24 +132,22 @@ def _is_a_demand(rule: Rule) -> bool:
 
 def _with_doubt(rule: Rule) -> Rule:
     """After words that were not read, "and" may have been "or". Limits and bars stand alone."""
-    if not isinstance(rule, AllOf):
+    if type(rule) is not AllOf:
         return rule
     parts, is_clear = [], True
     for part in rule.parts:
-        stands_alone = isinstance(part, Not | Unsure) or any(
-            isinstance(leaf, Measured) for leaf, _ in leaves(part)
-        )
+        stands_alone = type(part) in (Not, Unsure) or Measured in kinds_in(part)
         parts.append(part if is_clear or stands_alone else Unsure(part))
         is_clear = is_clear and not unread_words(part)
     return AllOf(tuple(parts))
 
 
 def _as_requirement(rule: Rule) -> Rule:
-    if isinstance(rule, Not):
-        return Not(_as_bar(rule.rule, unread_words(rule) > 0))
-    if isinstance(rule, AnyOf):
+    if type(rule) is Not:
+        return Not(_as_garbled_bar(rule.rule)) if unread_words(rule) else rule
+    if type(rule) is AnyOf:
         return AnyOf(tuple(map(_as_requirement, rule.parts)))
-    if not isinstance(rule, AllOf):
+    if type(rule) is not AllOf:
         return rule
     parts = _with_precautions_made_conditional(rule.parts)
     clashing = {
@@ -161,19 +157,22 @@ def _as_requirement(rule: Rule) -> Rule:
         for at in pair
     }
     if not clashing:
-        return all_of(map(_as_requirement, parts)) or rule
+        return all_of([*map(_as_requirement, parts)]) or rule
+    rest = [part for at, part in enumerate(parts) if at not in clashing]
     if all(isinstance(parts[at], SexIs) for at in clashing) and len(parts) < 6:
-        return all_of(part for at, part in enumerate(parts) if at not in clashing) or rule
-    if len({type(parts[at]) for at in clashing}) == 1 and len(parts) - len(clashing) < 3:
+        return all_of(rest) or rule
+    if len({type(parts[at]) for at in clashing}) == 1 and len(rest) < 3:
         either = AnyOf(tuple(parts[at] for at in sorted(clashing)))
-        return all_of([either, *(p for at, p in enumerate(parts) if at not in clashing)]) or rule
+        return all_of([either, *rest]) or rule
     return Unsure(rule)
 
 
 def _with_precautions_made_conditional(parts: tuple[Rule, ...]) -> tuple[Rule, ...]:
     """ "A negative pregnancy test in women" does not ask for a woman."""
-    whom = [part for part in parts if _says_whom(part)]
-    precautions = [part for part in parts if whom and _is_precaution(part)]
+    whom = list(filter(_says_whom, parts))
+    if not whom:
+        return parts
+    precautions = list(filter(_is_precaution, parts))
     condition, then = all_of(whom), all_of(precautions)
     if condition is None or then is None or len({*whom} & {SexIs("male"), SexIs("female")}) > 1:
         return parts
@@ -184,7 +183,7 @@ def _with_precautions_made_conditional(parts: tuple[Rule, ...]) -> tuple[Rule, .
 
 
 def _says_whom(rule: Rule) -> bool:
-    return isinstance(rule, SexIs) or (isinstance(rule, HasStatus) and rule.topic == "fertility")
+    return type(rule) is SexIs or (type(rule) is HasStatus and rule.topic == "fertility")
 
 
 def _is_precaution(rule: Rule) -> bool:
@@ -196,7 +195,7 @@ def _is_precaution(rule: Rule) -> bool:
 
 
 def _clash(first: Rule, second: Rule) -> bool:
-    if isinstance(second, Unsure) and isinstance(first, HasStage):
+    if type(second) is Unsure and type(first) is HasStage:
         return any(helps and _clash(first, leaf) for leaf, helps in leaves(second))
     if type(first) is not type(second):
         return Not(first) == second or Not(second) == first

@@ -1,0 +1,78 @@
+"""Each criterion in the light of the others and of the registry's fields."""
+
+import re
+from collections.abc import Callable
+
+from trialsieve.clinical.times import DAYS_IN
+from trialsieve.eligibility.compiled import Line, decode_rule, line_of
+from trialsieve.eligibility.grammar.caution import as_one_group, without_age_or_sex
+from trialsieve.eligibility.grammar.repairs import as_afterthought
+from trialsieve.eligibility.kinship import are_kin, is_kind_of
+from trialsieve.eligibility.outlining.outline import Entry
+from trialsieve.eligibility.tree import AgeIs, If, Rule, SexIs
+from trialsieve.trials.model import Trial
+
+OPENING_LINES = 3
+"""So many criteria at the top may say which disease the trial is for."""
+_NAMES_A_GROUP = re.compile(r"(?:patients?|subjects|participants|those) with ", re.IGNORECASE)
+
+
+def reconciled(
+    trial: Trial, conditions: list[str], entries: list[Entry], lines: list[Line]
+) -> list[Line]:
+    """`conditions` are the concepts that the registry lists for the trial."""
+    subjects = conditions + [c for line in lines[:OPENING_LINES] for c in line.required]
+    settled, has_group = [], False
+    for order, (entry, line) in enumerate(zip(entries, lines, strict=True)):
+        is_late = order >= OPENING_LINES
+        is_group = line.criterion.wanted and not entry.cohorts and _NAMES_A_GROUP.match(entry.text)
+        is_of_controls = line.is_of_health and any(is_kind_of(c, "cancer") for c in subjects)
+        if line.is_personal and not entry.cohorts and _yields_to_registry(trial, line):
+            line = _rewritten(line, without_age_or_sex)
+        if is_late and line.required and subjects and _is_aside(entry, line, subjects):
+            line = _rewritten(line, as_afterthought)
+        elif is_of_controls or (is_group and (has_group or is_late)):
+            line = _rewritten(line, as_one_group)
+        has_group = has_group or bool(is_group)
+        settled.append(line)
+    return _with_each_sex_apart(entries, settled)
+
+
+def _rewritten(line: Line, change: Callable[[Rule, bool], Rule]) -> Line:
+    wanted = line.criterion.wanted
+    return line_of(change(decode_rule(line.criterion.rule), wanted), wanted)
+
+
+def _with_each_sex_apart(entries: list[Entry], lines: list[Line]) -> list[Line]:
+    """A list that requires both men and women has an item for each, which binds only them."""
+    sexes = {line.sex for entry, line in zip(entries, lines, strict=True) if not entry.cohorts}
+    if not {"female", "male"} <= sexes:
+        return lines
+    return [
+        line_of(If(SexIs(line.sex), decode_rule(line.criterion.rule)), True) if line.sex else line
+        for line in lines
+    ]
+
+
+def _is_aside(entry: Entry, line: Line, subjects: list[str]) -> bool:
+    """Far down the list, "patients with cured hepatitis C" allows it and requires nothing."""
+    if entry.cohorts or len(entry.text) < 70:
+        return False
+    return not any(are_kin(own, listed) for own in line.required for listed in subjects)
+
+
+def _yields_to_registry(trial: Trial, line: Line) -> bool:
+    """Then the text is most often for one group of several, or stands under the wrong heading."""
+    low = trial.minimum_age and trial.minimum_age.days / DAYS_IN["year"]
+    high = trial.maximum_age and trial.maximum_age.days / DAYS_IN["year"]
+    rule = decode_rule(line.criterion.rule)
+    if type(rule) is not AgeIs:
+        return bool(low or high)
+    own = rule.amount
+    if own.unit != "year" or own.outside:
+        return False
+    if not line.criterion.wanted:
+        return bool(low and own.low and own.high is None and own.low <= low)
+    return bool(
+        (low and own.low and own.low > low + 2) or (high and own.high and own.high < high - 2)
+    )
