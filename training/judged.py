@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchmarks.data import CACHE, DATA, registry
+from benchmarks.data import CACHE, TREC, registry
 from trialsieve.common.errors import stop
 from trialsieve.evaluation.corpus import trials_in_pool
 from trialsieve.evaluation.judgments import Grades, read_judgments
@@ -24,7 +24,6 @@ from trialsieve.trials.reading import find_records
 POOLS = ("2021", "sigir")
 """The tracks on which a ranking can be scored."""
 
-_TREC = DATA / "trec"
 _TRACKS = {
     "2021": ("ct/topics2021.xml", "pools/2021.qrels"),
     "sigir": ("sigir2016/topics-2014_2015-description.topics", "pools/sigir.qrels"),
@@ -43,14 +42,14 @@ class Topic(NamedTuple):
 
 
 def judgments_file(track: str) -> Path:
-    return _TREC / _TRACKS[track][1]
+    return TREC / _TRACKS[track][1]
 
 
 def load_topics() -> list[Topic]:
     topics = []
     for track, (topics_file, _) in _TRACKS.items():
         grades = read_judgments(judgments_file(track)).grades
-        judged = [p for p in read_patients(_TREC / topics_file, as_of=_AS_OF) if p.id in grades]
+        judged = [p for p in read_patients(TREC / topics_file, as_of=_AS_OF) if p.id in grades]
         topics += [Topic(track, p, grades[p.id], at % FOLDS) for at, p in enumerate(judged)]
     return topics
 

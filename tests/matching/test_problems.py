@@ -114,3 +114,9 @@ def test_the_diagnosis_model_agrees_with_its_tables_and_the_vocabulary():
     assert len({vocabulary().lookup(name) for name in names} & set(known)) >= 3000
     assert all(vocabulary().lookup(name) in known for name in names)
     assert all(concept in vocabulary() for concept in known)
+
+
+def test_nothing_is_inferred_from_the_name_of_a_disease_alone():
+    assert [p.origin for p in problems_of("29-year-old woman with endometriosis.")] == [
+        Origin.STATED
+    ]

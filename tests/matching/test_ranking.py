@@ -154,3 +154,17 @@ def test_a_note_with_nothing_to_search_for_gets_no_trials(demo_index, note):
 
 def test_filters_that_leave_nothing_give_an_empty_result():
     assert ranked("30 F with asthma.", trial("T", "Asthma", status=Status.COMPLETED)) == []
+
+
+def test_trials_of_other_cancers_that_share_a_marker_are_no_fit():
+    trials = [
+        trial(
+            cancer,
+            f"BRAF V600E {cancer}",
+            f"Histologically confirmed {cancer}",
+            "BRAF V600E mutation",
+        )
+        for cancer in ("melanoma", "colorectal cancer")
+    ]
+    matches = Index.of_trials(trials).match(read("55 M with hairy cell leukemia, BRAF V600E."))
+    assert (matches.has_fit, len(matches)) == (False, 0)

@@ -109,7 +109,7 @@ def find_candidates(patient: Patient, description: Description) -> list[Candidat
                 familiarity=model.familiarity[number],
             )
         candidates.append(Candidate(concept, vocabulary().name(concept), number, findings, signs))
-    if any(map(_is_diagnosed, description.conditions)):
+    if any(map(_is_diagnosed, description.conditions)) or _nothing_to_explain(candidates):
         return candidates
     return candidates + _inferred(patient, description, fit, candidates)
 
@@ -123,6 +123,15 @@ def _is_diagnosed(finding: Finding) -> bool:
         and fact.kind is Kind.CONDITION
         and fact.activity is Activity.ACTIVE
     )
+
+
+def _nothing_to_explain(stated: list[Candidate]) -> bool:
+    """With diseases named and no symptom, a guess could rest only on the diseases' own names."""
+    return bool(stated) and all(map(_is_disease, stated))
+
+
+def _is_disease(stated: Candidate) -> bool:
+    return not stated.signs.symptom and stated.signs.specific > _VAGUE
 
 
 def _stated_signs(patient: Patient, findings: list[Finding], listed: set[int]) -> Signs:
@@ -162,7 +171,7 @@ def _inferred(
     if any(s.topic is Topic.PREGNANCY and s.use is Use.CURRENT for s in patient.statuses):
         had.add(words.lookup("pregnancy") or "")
     denied = {c.concept for c in patient.conditions if c.context.negated and not c.activity} - had
-    diseases = {c.concept for c in stated if not c.signs.symptom and c.signs.specific > _VAGUE}
+    diseases = {c.concept for c in stated if _is_disease(c)}
 
     rough = fit.meaning + 0.5 * fit.wording + 0.25 * model.familiarity - 0.2 * fit.misfit
     candidates = []

@@ -24,10 +24,13 @@ def main_problems(likeness: Floats) -> Rows:
     return np.where(first == len(likeness), NO_PROBLEM, first)
 
 
-def related_trials(scores: Floats, about: Rows, problems: Sequence[Problem]) -> tuple[bool, Mask]:
+def related_trials(
+    scores: Floats, about: Rows, ruled_out: Mask, problems: Sequence[Problem]
+) -> tuple[bool, Mask]:
     """Whether any trial fits a leading problem, and which trials are worth showing."""
     leading = [at for at, p in enumerate(problems) if p.weight >= _LEADING * problems[0].weight]
-    fits = np.isin(about, leading) | (about == NO_PROBLEM) & (scores >= _FITTING_SCORE)
+    # A good score alone shows nothing if the trial is ruled out: it may only share a marker.
+    fits = np.isin(about, leading) | (about == NO_PROBLEM) & (scores >= _FITTING_SCORE) & ~ruled_out
     has_fit = bool(problems and fits.any())
     return has_fit, (about != NO_PROBLEM) | has_fit & (scores >= RELATED_SCORE)
 

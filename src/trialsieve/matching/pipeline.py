@@ -65,8 +65,9 @@ def match(
         scores = 1 / (1 + np.exp(-found_scores[np.argsort(found)]))
     else:
         scores = (settings.ranker or ranker_for(store.folder)).chances(screened.features)
-    has_fit, related = related_trials(scores, screened.problems, problems)
-    scores = ruled_out_last(scores, screened.problems, screened.features["ruled_out"] > 0)
+    ruled_out = screened.features["ruled_out"]
+    has_fit, related = related_trials(scores, screened.problems, ruled_out, problems)
+    scores = ruled_out_last(scores, screened.problems, ruled_out)
     ids = trials.ids[screened.numbers]
     order = np.lexsort((ids, -scores))
 
