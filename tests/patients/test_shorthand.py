@@ -217,8 +217,19 @@ def test_only_what_a_form_ticks_is_true(text):
     assert [has(patient, name) for name in ("diabetes", "asthma", "stroke")] == [False, True, False]
 
 
-def test_a_relatives_time_of_death_is_not_the_patients():
-    assert not note("Time of death of her father is not known.").deceased
+@pytest.mark.parametrize(
+    ("text", "deceased"),
+    [
+        ("70-year-old man with melanoma. He died on 2026-03-02.", True),
+        ("Date of death: 2026-03-02", True),
+        ("Date of death: n/a", False),
+        ("70-year-old man who cared for his father. He died in 2020.", False),
+        ("70-year-old woman who lost Bob last year. He died of a stroke.", False),
+        ("Time of death of her father is not known.", False),
+    ],
+)
+def test_only_the_patients_own_death_counts(text, deceased):
+    assert note(text).deceased == deceased
 
 
 def test_a_habit_that_is_dated_years_ago_may_be_over():

@@ -1,6 +1,6 @@
 """From a record's entries to one patient: one text, one age, and facts in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec import Struct
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
 from trialsieve.patients.coded import read_coded
+from trialsieve.patients.corrections import corrected, without_spans
 from trialsieve.patients.facts import (
     ENTERED_BY_USER,
     Allergy,
@@ -22,14 +23,15 @@ from trialsieve.patients.facts import (
     TherapyLines,
     Treatment,
 )
-from trialsieve.patients.model import Passage, Patient, Private, Unused, blank
+from trialsieve.patients.model import Patient, Private, Unused
 from trialsieve.patients.notes.header import Header, birth_interval, read_header
 from trialsieve.patients.notes.lines import count_lines
 from trialsieve.patients.notes.note import Origin
 from trialsieve.patients.notes.people import Found, Value
-from trialsieve.patients.notes.private import read_address
+from trialsieve.patients.notes.private import find_private, read_address, without_overlaps
 from trialsieve.patients.notes.reader import Findings, read_note
-from trialsieve.patients.record import Entry, EntryKind, Record, Strike
+from trialsieve.patients.notes.repeats import Identifiers
+from trialsieve.patients.record import Entry, EntryKind, Record
 from trialsieve.patients.rendering import render
 from trialsieve.patients.weighing import (
     OUTDATED,
@@ -55,25 +57,28 @@ class _Piece(Struct):
     text: str
     origin: Origin
     header: Header | None
+    private: list[Private]
+    legible: list[Private]
+    """Those of `private` that the readers of facts still see."""
 
 
 def assemble(record: Record, as_of: date) -> Patient:
-    pieces, unused = _lay_out(record, as_of)
+    pieces, unused = list(_lay_out(record, as_of)), list(record.unused)
     text = "\n".join(piece.text for piece in pieces)
     documents = [(piece.origin, piece.header) for piece in pieces if piece.header]
     ages = [(origin, header.age) for origin, header in sorted(documents, key=_age_rank)]
     sexes = [(origin, header.sex) for origin, header in sorted(documents, key=_is_on_file)]
     (age, age_evidence), (sex, sex_evidence) = _best(text, ages), _best(text, sexes)
-    private = [
-        Private(span.kind, span.start + origin.offset, span.end + origin.offset)
-        for origin, header in documents
-        for span in header.private
-    ]
+    private = [span for piece in pieces for span in piece.private]
     found = _read(pieces, birth_interval(age, as_of) if age else None, unused)
-    facts, dropped = _corrected(without_past_pregnancies(found.facts, as_of), record.struck)
+    facts, dropped = corrected(without_past_pregnancies(found.facts, as_of), record.struck)
     conditions, blankets = reconciled(_only(facts, Condition), _only(facts, Blanket))
     treatments = _only(facts, Treatment)
     stated_lines = oldest_first(_only(facts, TherapyLines), as_of)
+    unsearched: list[Fact | Private] = [
+        *dropped,
+        *(span for piece in pieces for span in piece.legible),
+    ]
     cannot_bear = sex == "male" or (age is not None and age.years < 9)
     return Patient(
         id=record.id,
@@ -96,7 +101,7 @@ def assemble(record: Record, as_of: date) -> Patient:
         statuses=oldest_first(own_statuses(_only(facts, Status), cannot_bear), as_of),
         blankets=blankets,
         therapy_lines=stated_lines[-1] if stated_lines else count_lines(treatments, blankets),
-        passages=tuple(_without(found.passages, dropped, text, private)),
+        passages=tuple(without_spans(found.passages, text, unsearched, private)),
         private=tuple(private),
         unused=tuple(unused),
         entered_from=next(
@@ -106,20 +111,44 @@ def assemble(record: Record, as_of: date) -> Patient:
     )
 
 
-def _lay_out(record: Record, as_of: date) -> tuple[list[_Piece], list[Unused]]:
-    pieces, unused, offset = [], list(record.unused), 0
-    for entry in record.entries:
-        text = render(entry)
-        if offset + len(text) > MAX_TEXT_CHARACTERS:
-            limit = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
-            raise InputError(record.source or "the note", limit)
+def _lay_out(record: Record, as_of: date) -> Iterator[_Piece]:
+    texts = list(map(render, record.entries))
+    if sum(map(len, texts)) + len(texts) - 1 > MAX_TEXT_CHARACTERS:
+        limit = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
+        raise InputError(record.source or "the note", limit)
+    marked = [
+        find_private(text) if entry.is_prose else []
+        for entry, text in zip(record.entries, texts, strict=True)
+    ]
+    # What any document marks as a name or a number is masked in all of them.
+    known = Identifiers(
+        [
+            *record.identifiers,
+            *(
+                text[span.start : span.end]
+                for text, spans in zip(texts, marked, strict=True)
+                for span in spans
+                if span.kind in ("name", "number")
+            ),
+        ]
+    )
+    offset = 0
+    for entry, text, spans in zip(record.entries, texts, marked, strict=True):
+        certain, legible = known.find(text)
         header = None
         if entry.is_prose:
-            header = read_header(text, as_of, entry.recorded, record.identifiers)
+            spans = without_overlaps([*spans, *certain])
+            header = read_header(text, as_of, entry.recorded, spans)
+        else:
+            legible += certain
         origin = Origin(as_of, offset, entry.source, header.recorded if header else entry.recorded)
-        pieces.append(_Piece(entry, text, origin, header))
+        private = without_overlaps([*spans, *legible])
+        yield _Piece(entry, text, origin, header, _moved(private, offset), _moved(legible, offset))
         offset += len(text) + 1
-    return pieces, unused
+
+
+def _moved(spans: list[Private], offset: int) -> list[Private]:
+    return [Private(span.kind, span.start + offset, span.end + offset) for span in spans]
 
 
 def _read(pieces: list[_Piece], born: Interval | None, unused: list[Unused]) -> Findings:
@@ -179,42 +208,3 @@ def _best(
 
 def _only(facts: Sequence[Fact], kind: type[Some]) -> tuple[Some, ...]:
     return tuple(fact for fact in facts if isinstance(fact, kind))
-
-
-def _corrected(facts: list[Fact], struck: Sequence[Strike]) -> tuple[list[Fact], list[Fact]]:
-    """The facts that stand, and those that the user struck out or overruled."""
-    overruling = {_subject(fact): fact for fact in facts if fact.entered and _subject(fact)}
-    if not struck and not overruling:
-        return facts, []
-    kept: list[Fact] = []
-    dropped: list[Fact] = []
-    for fact in facts:
-        latest = overruling.get(_subject(fact), fact)
-        gone = Strike.of(fact) in struck or latest.evidence != fact.evidence
-        (dropped if gone else kept).append(fact)
-    return kept, dropped
-
-
-def _subject(fact: Fact) -> tuple[type[Fact], str] | None:
-    """Facts on the same subject can contradict each other."""
-    if isinstance(fact, Condition | Treatment | Allergy) and not fact.context.other_person:
-        return type(fact), fact.concept
-    return (Status, fact.topic) if isinstance(fact, Status) else None
-
-
-def _without(
-    passages: list[Passage], dropped: list[Fact], text: str, private: list[Private]
-) -> Iterable[Passage]:
-    if not dropped:
-        return passages
-    kept = blank(
-        text, sorted([(f.start, f.end) for f in dropped] + [(p.start, p.end) for p in private])
-    )
-    return (
-        Passage(
-            " ".join(kept[p.start : p.end].split()), p.start, p.end, p.section, p.past, p.uncertain
-        )
-        if any(p.start <= fact.start < p.end for fact in dropped)
-        else p
-        for p in passages
-    )

@@ -77,7 +77,11 @@ def _describe(builder: RecordBuilder, role: Element) -> None:
     builder.born = _day(role, "patient/birthTime")
     builder.sex = _get(role, "patient/administrativeGenderCode", "code")
     builder.deceased = _get(role, "patient/sdtc:deceasedInd", "value") == "true"
-    builder.identifiers = [part.text or "" for part in role.iterfind("patient/name/*", _NAMESPACES)]
+    builder.identifiers = [
+        " ".join(map(str, name.itertext()))
+        for path in ("patient/name", "patient/guardian/guardianPerson/name")
+        for name in role.iterfind(path, _NAMESPACES)
+    ]
     builder.identifiers += [id.get("extension", "") for id in role.iterfind("id", _NAMESPACES)]
     parts = ("city", "state", "postalCode", "country")
     city, state, postcode, country = (

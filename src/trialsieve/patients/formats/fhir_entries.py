@@ -75,9 +75,10 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
         at_birth.value_code if at_birth and at_birth.value_code in ("F", "M") else person.gender
     )
     builder.deceased = person.deceased_boolean or bool(person.deceased_date_time)
-    for name in person.name:
+    for name in (*person.name, *(contact.name for contact in person.contact)):
         builder.identifiers += [name.text, *listed(name.family), *listed(name.given)]
-    builder.identifiers += [str(i.value) for i in person.identifier if str(i.value).isalnum()]
+    numbers = (str(item.value) for item in (*person.identifier, *person.telecom))
+    builder.identifiers += [number for number in numbers if any(map(str.isdigit, number))]
     if place := next((place for place in person.address if place.use != "old"), None):
         point = _extension(place.extension, "geolocation")
         degrees = {part.url: part.value_decimal for part in point.extension} if point else {}

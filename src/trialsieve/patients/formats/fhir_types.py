@@ -35,16 +35,12 @@ class Coding(Part):
 class Concept(Part):
     coding: list[Coding] = []
     text: str = ""
-    # R5 and many hand-made files put a reference or a nested concept here.
-    reference: str = ""
+    # Files that were made by hand may put the label here.
     display: str = ""
 
     @property
     def label(self) -> str:
         return self.text or next((c.display for c in self.coding if c.display), self.display)
-
-    def has(self, *codes: str) -> bool:
-        return any(str(c.code).lower() in codes for c in self.coding) or self.text.lower() in codes
 
 
 class Identifier(Part):
@@ -102,7 +98,6 @@ class Dosage(Part):
 class Attachment(Part):
     content_type: str = ""
     data: str = ""
-    url: str = ""
     creation: str = ""
 
 
@@ -140,10 +135,6 @@ class Result(Part):
     interpretation: list[Concept] | Concept = []
 
 
-class Annotation(Part):
-    text: str = ""
-
-
 class Resource(Result):
     id: str | int = ""
     status: str = ""
@@ -156,7 +147,6 @@ class Resource(Result):
     stage: list[Stage] | Stage = []
     extension: list[Extension] = []
     contained: list[Raw] = []
-    note: list[Annotation] | Annotation | str = []
     component: list[Result] = []
     condition: list[Result] = []
     relationship: Concept | None = None
@@ -208,10 +198,16 @@ class Place(Part):
     extension: list[Extension] = []
 
 
+class Contact(Part):
+    name: Name = field(default_factory=Name)
+
+
 class Person(Part):
     id: str | int = ""
     identifier: list[Identifier] = []
     name: list[Name] = []
+    contact: list[Contact] = []
+    telecom: list[Identifier] = []
     gender: str = ""
     birth_date: str = ""
     deceased_boolean: bool = False

@@ -50,10 +50,15 @@ def _rows() -> list[_Row]:
     return load_table(DATA / "cues.tsv", _Row)
 
 
-def phrases(role: Role | None = None) -> list[tuple[str, str]]:
-    """Each value and phrase of one role, or of all."""
-    rows = (row for row in _rows() if role in (None, row.role))
-    return [(row.value, phrase) for row in rows for phrase in row.phrases]
+def phrases(role: Role) -> list[tuple[str, str]]:
+    """Each with its value."""
+    return [(row.value, phrase) for row in _rows() if row.role == role for phrase in row.phrases]
+
+
+@cache
+def everyday_words() -> frozenset[str]:
+    """Those that reading a note depends on."""
+    return frozenset(" ".join(" ".join(row.phrases) for row in _rows()).lower().split())
 
 
 @cache

@@ -1,8 +1,8 @@
 """Whom a document is about and when it was written."""
 
 import re
-from collections.abc import Sequence
 from datetime import date, timedelta
+from itertools import islice
 
 from msgspec import Struct
 
@@ -13,10 +13,11 @@ from trialsieve.patients.age import Age
 from trialsieve.patients.model import Private, Sex, blank
 from trialsieve.patients.notes.ages import find_age
 from trialsieve.patients.notes.people import KIN, Found, pattern
-from trialsieve.patients.notes.private import find_private
+from trialsieve.patients.notes.private import find_private, with_plain_spaces
 from trialsieve.patients.notes.sexes import AT_BIRTH, find_sex
 
 _HEAD = 1200
+_BIRTH_DATES_TRIED = 3
 _DATE_LABEL = pattern(r"""
       (?P<labelled>(?:^|[.;,|]\ |\t|\ \ )[\ *\#-]{0,6}(?:dos|dated|written
         | (?:(?:visit|note|service|encounter|report|letter|clinic|document|discharge)[\ _])?
@@ -45,10 +46,11 @@ class Header(Struct):
 
 
 def read_header(
-    text: str, as_of: date, recorded: Interval | None = None, identifiers: Sequence[str] = ()
+    text: str, as_of: date, recorded: Interval | None = None, private: list[Private] | None = None
 ) -> Header:
-    text = text.replace("\r\n", " \n").replace("\r", "\n").replace("\xa0", " ")
-    private = find_private(text, identifiers)
+    """`private` is what identifies anyone in the text, where the whole record was searched."""
+    text = with_plain_spaces(text)
+    private = find_private(text) if private is None else private
     blanked = blank(text, ((span.start, span.end) for span in private))
     recorded = recorded or _date_written(blanked, as_of)
     born = _birth_date(text, private, as_of)
@@ -96,11 +98,13 @@ def _date_written(text: str, as_of: date) -> Interval | None:
 
 
 def _birth_date(text: str, private: list[Private], as_of: date) -> Found[Interval] | None:
-    for span in private:
-        if span.kind != "birth_date" or _OTHERS_BIRTH.search(
-            text, max(0, span.start - 40), span.start
-        ):
-            continue
+    dates = (
+        span
+        for span in private
+        if span.kind == "birth_date"
+        and not _OTHERS_BIRTH.search(text, max(0, span.start - 40), span.start)
+    )
+    for span in islice(dates, _BIRTH_DATES_TRIED):
         written = text[span.start : span.end]
         born = (
             Interval.parse(written) if re.fullmatch(r"\d{4}(?:-\d\d){0,2}|\d{8}", written) else None

@@ -60,11 +60,12 @@ def find_parts(text: str) -> list[Part]:
     labels = list(_labels(text))
     parts = []
     closes = len(text)
+    next_of: dict[Section, int] = {}
     for match, section in reversed(labels):
         if section:
-            parts.append(
-                Part(section, match.start(), match.end(), _end(text, match, section, closes))
-            )
+            end = _end(text, match, section, min(closes, next_of.get(section, closes)))
+            parts.append(Part(section, match.start(), match.end(), end))
+            next_of[section] = match.start()
         if _opens_line(text, match) and (section or _is_alone(text, match)):
             closes = match.start()
     return parts[::-1]

@@ -34,7 +34,7 @@ from trialsieve.patients.notes.lines import read_stated_lines
 from trialsieve.patients.notes.namesakes import mark_drug_tests, mark_vaccines
 from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering
 from trialsieve.patients.notes.passages import read_passages
-from trialsieve.patients.notes.relatives import mark_relatives
+from trialsieve.patients.notes.relatives import has_died, mark_relatives
 from trialsieve.patients.notes.results import read_markers, read_measurements, read_stages
 from trialsieve.patients.notes.shorthand import mark_examples, mark_shorthand
 from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_allergies
@@ -90,10 +90,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
         if _is_untrue(fact)
     ]
     untrue += [(marker.first, marker.last) for marker in markers if _is_absent(note, marker)]
-    died = any(
-        cue.value == "death" and note.context(cue).affirmed for cue in note.cues.all("death")
-    )
-    return Findings(facts, list(read_passages(note, untrue)), died)
+    return Findings(facts, list(read_passages(note, untrue)), has_died(note))
 
 
 def _is_dose(note: Note, reading: Reading) -> bool:

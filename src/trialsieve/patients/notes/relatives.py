@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from trialsieve.patients.facts import Section
 from trialsieve.patients.notes.cues import Cue, word_set
 from trialsieve.patients.notes.note import Note
-from trialsieve.patients.notes.people import PLAIN_FEMALE, PLAIN_MALE
+from trialsieve.patients.notes.people import CHILD, KIN, NEARBY, PLAIN_FEMALE, PLAIN_MALE, pattern
 
 _PRONOUN_OF = {
     **dict.fromkeys([*PLAIN_FEMALE.split("|"), "she", "her", "mrs"], "she"),
@@ -18,12 +18,35 @@ _TELLS = word_set("has had was is died with : developed suffers suffered also")
 _GOES_ON = word_set("had died also who later diagnosed")
 _PATIENT = word_set("pmh pmhx personal patient pt he she i you but himself herself")
 _DEATH = word_set("died passed")
+_SOMEONE_ELSE = rf"\b(?:{KIN}|(?:his|her|their)\ (?:{CHILD})|twin|family|dog|cat|pet|widow\w*)\b"
 
 
 def mark_relatives(note: Note) -> None:
     family = (i for i, section in enumerate(note.sections) if section is Section.FAMILY)
     for index in [*family, *_stories(note), *_birth_mothers(note)]:
         note.contexts[index] = replace(note.contexts[index], other_person=True)
+
+
+def has_died(note: Note) -> bool:
+    """The patient, and not a relative: "he died" counts only where no one else could be meant."""
+    patient = _patients_pronoun(note)
+    for cue in note.cues.all("death"):
+        start = note.tokens.starts[cue.first]
+        is_alone = not pattern(_SOMEONE_ELSE).search(
+            note.tokens.text[max(0, start - 3 * NEARBY) : start]
+        )
+        is_patients = {
+            "death": True,
+            "pronoun": is_alone and note.words[cue.first] == patient,
+            "date": is_alone and note.word(cue.last)[:1].isdigit(),
+        }
+        if is_patients.get(cue.value) and note.context(cue).affirmed:
+            return True
+    return False
+
+
+def _patients_pronoun(note: Note) -> str:
+    return next((_PRONOUN_OF[word] for word in note.words if word in _PRONOUN_OF), "")
 
 
 def _birth_mothers(note: Note) -> Iterator[int]:
@@ -38,8 +61,7 @@ def _birth_mothers(note: Note) -> Iterator[int]:
 
 def _stories(note: Note) -> Iterator[int]:
     words = note.words
-    patient = next((_PRONOUN_OF[word] for word in words if word in _PRONOUN_OF), "")
-    pronoun = ""
+    patient, pronoun = _patients_pronoun(note), ""
     for first, last in note.sentences:
         kin = _subject(note, first, last)
         if kin and (kin.value == "they" or note.contexts[kin.last].other_person):
