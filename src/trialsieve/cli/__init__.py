@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is fast."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -20,20 +22,22 @@ from trialsieve.cli import (
     patient,
     replay,
     reproduce,
+    saved,
     screen,
     serve,
     sync,
     train,
 )
-from trialsieve.cli.console import log_without_patient_text, print_error
+from trialsieve.cli.console import print_error
 from trialsieve.cli.help import Command, Commands
+from trialsieve.cli.logs import log_without_patient_text
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.notice import SCREENING_ONLY
 
 _SECTIONS = {
     "Patients and trials": (demo, match, check, patient, screen, literature),
     "The index": (index, sync),
-    "The web app": (serve,),
+    "The web app": (serve, saved),
     "Evaluation and training": (evaluate, benchmark, ideal, reproduce, replay, train),
 }
 
@@ -74,6 +78,9 @@ def _options(
 def main() -> None:
     # The matrices are small, and idle BLAS threads slow both start-up and worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Start-up makes many objects that last. Sweeping them, then and at exit, takes a tenth of it.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     log_without_patient_text()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results hold ° and ≥, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

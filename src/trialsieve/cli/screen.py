@@ -46,7 +46,10 @@ def screen(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Rank patients for a trial or a portfolio, and show what each criterion costs."""
+    """Rank patients for a trial or a portfolio.
+
+    It also shows how many patients each criterion costs.
+    """
     from trialsieve.matching.cohort import screen_cohort
     from trialsieve.patients.reading import find_records
     from trialsieve.reports.cohort_shapes import cohort_report

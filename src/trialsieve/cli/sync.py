@@ -44,7 +44,7 @@ def sync(
     index: IndexFolder = None,
     workers: Workers = None,
 ) -> None:
-    """Fetch the open trials from ClinicalTrials.gov, or bring the index up to date.
+    """Fetch open trials from ClinicalTrials.gov, or update them.
 
     --condition, --country and --all are remembered until you give others.
     """
@@ -79,7 +79,8 @@ def sync(
 
 @app.command()
 def remove(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...")], index: IndexFolder = None
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Indexed trials.")],
+    index: IndexFolder = None,
 ) -> None:
     """Take trials out of the index. If an ID is not there, nothing is removed."""
     from trialsieve.common.paths import index_folder

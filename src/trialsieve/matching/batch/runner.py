@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from trialsieve.matching.batch.journal import Journal
 
 Result = TypeVar("Result", covariant=True)
+Wait = Callable[[], list[bytes]]
+"""Waits for a task, and gives a packed `_Done` for each of its records."""
 
 _TASKS_WORTH_A_PROCESS = 2
 
@@ -91,32 +93,42 @@ def _packed_outcomes(
 ) -> Iterator[bytes]:
     tasks = batched(records, job.patients_per_task)
     head = list(islice(tasks, _TASKS_WORTH_A_PROCESS * (batch.workers or os.cpu_count() or 1)))
-    journal = batch.journal if len(head) > 1 else None
-    keys = _key_maker(job, as_of) if journal else None
-
-    def start(pool: pools.Pool, task: list[Record]) -> Callable[[], list[bytes]]:
-        if not (journal and keys):
-            return pool.start(partial(_work, job, task, as_of))
-        named = list(map(keys, task))
-        held = {key: done for key in named if (done := journal.get(key))}
-        due = {key: record for key, record in zip(named, task, strict=True) if key not in held}
-        wait = pool.start(partial(_work, job, list(due.values()), as_of)) if due else list
-
-        def finish() -> list[bytes]:
-            fresh = dict(zip(due, wait(), strict=True))
-            journal.add(fresh)
-            return [held.get(key) or fresh[key] for key in named]
-
-        return finish
-
+    start: Callable[[pools.Pool, list[Record]], Wait] = partial(_start, job, as_of)
+    if batch.journal and len(head) > 1:  # With one task there is no progress to keep.
+        start = partial(_start_unless_held, start, batch.journal, _key_maker(job, as_of))
     with _pool_for(batch, len(head)) as pool:
-        waiting: deque[Callable[[], list[bytes]]] = deque()
+        waiting: deque[Wait] = deque()
         for task in chain(head, tasks):
             waiting.append(start(pool, task))
             if len(waiting) > pool.room:
                 yield from waiting.popleft()()
         while waiting:
             yield from waiting.popleft()()
+
+
+def _start(job: Job[object], as_of: date, pool: pools.Pool, task: list[Record]) -> Wait:
+    return pool.start(partial(_work, job, task, as_of))
+
+
+def _start_unless_held(
+    start: Callable[[pools.Pool, list[Record]], Wait],
+    journal: "Journal",
+    key_of: Callable[[Record], bytes],
+    pool: pools.Pool,
+    task: list[Record],
+) -> Wait:
+    """Starts only the records that the journal lacks, and adds their results to it."""
+    keys = list(map(key_of, task))
+    held = {key: done for key in keys if (done := journal.get(key))}
+    due = {key: record for key, record in zip(keys, task, strict=True) if key not in held}
+    wait = start(pool, list(due.values())) if due else list
+
+    def finish() -> list[bytes]:
+        fresh = dict(zip(due, wait(), strict=True))
+        journal.add(fresh)
+        return [held.get(key) or fresh[key] for key in keys]
+
+    return finish
 
 
 def _pool_for(batch: Batch, tasks: int) -> AbstractContextManager[pools.Pool]:
