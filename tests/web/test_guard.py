@@ -7,7 +7,7 @@ import pytest
 
 from tests.web.conftest import TOKEN
 from tests.workspace.clinic import NOTE
-from trialsieve.cli.console import PlacesOnly
+from trialsieve.cli.logs import PlacesOnly
 from trialsieve.web import bodies
 from trialsieve.web.guard import Keys
 
@@ -72,6 +72,20 @@ def test_an_upload_past_the_limit_is_refused_whether_or_not_it_declares_its_size
     monkeypatch.setattr(bodies, "MAX_BODY_BYTES", 1000)
     assert client.post("/patients", files={"files": ("a.txt", "x" * 2000)}).status_code == 413
     assert client.post("/api/match", content=iter([b" " * 600] * 2)).status_code == 413
+
+
+def test_signing_in_and_plain_forms_take_far_less_than_an_upload(client):
+    large = "x" * bodies.MAX_PLAIN_FORM_BYTES
+    assert client.post("/sign-in", files={"token": ("a.txt", large)}).status_code == 413
+    assert client.post("/patients", data={"note": large}).status_code == 413
+
+
+def test_a_large_request_is_turned_away_while_the_server_holds_too_much(client, monkeypatch):
+    monkeypatch.setattr(bodies, "MAX_BYTES_AT_ONCE", 3 * 2**20)
+    body = b'{"note": "Gout."}'
+    sizes = (4 * 2**20, 0, 3 * 2**20 - 100, 3 * 2**20 - 100)
+    replies = (client.post("/api/match", content=body.ljust(size)) for size in sizes)
+    assert [reply.status_code for reply in replies] == [503, 200, 200, 200]
 
 
 def test_an_upload_that_unpacks_past_the_limit_is_refused(client, monkeypatch):

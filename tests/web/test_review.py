@@ -115,6 +115,15 @@ def test_decisions_survive_a_restart_and_are_flagged_when_the_record_changes(
     assert not again.page.find_class("flag")
 
 
+def test_an_edited_note_is_searched_afresh_and_the_old_ones_trials_are_not_news(patient, folder):
+    patient.post("save")
+    patient.post("problem", problem="Ulcerative colitis")
+    patient.post("record", note="A 70-year-old man with hypertension.")
+    assert "colitis" not in patient.page.text_content().lower()
+    index_trials(folder, replace(FITS, status=Status.TERMINATED))
+    assert "No news" in patient.client.get("/news").text
+
+
 def test_decisions_are_flagged_when_an_update_changes_the_criteria(patient, folder):
     patient.mark("FITS", "candidate")
     patient.override("BARS", "Hypertension", "pass", "Waived")

@@ -1,9 +1,7 @@
 """The HTTP API. It stores nothing, and its JSON is written by the command line's own code."""
 
-import io
-from collections.abc import Callable
 from datetime import date
-from typing import Annotated, TextIO
+from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Response
@@ -26,9 +24,10 @@ from trialsieve.reports.outline import write_trial_json
 from trialsieve.reports.rows import write_json
 from trialsieve.reports.shapes import MatchReport, report_of
 from trialsieve.trials.model import Trial
-from trialsieve.web.bodies import MAX_FILES, Body, bounded, read_json
+from trialsieve.web.bodies import MAX_FILES, Body, bounded, pasted, read_json
 from trialsieve.web.desk import Desk, TheDesk
 from trialsieve.web.openapi import Shapes
+from trialsieve.web.pages import written
 from trialsieve.web.screening import screened
 
 router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
@@ -57,7 +56,7 @@ class PatientInput(Struct, kw_only=True, forbid_unknown_fields=True):
     def records(self) -> list[Record]:
         sources = [Source.of_bytes(file.name, file.content) for file in self.files]
         if self.note is not None:
-            sources.append(Source.of_bytes("patient.txt", self.note.encode("utf-8-sig")))
+            sources.append(pasted("patient.txt", self.note))
         if bytes(self.record) not in (b"", b"null"):
             sources.append(Source.of_bytes("patient.json", bytes(self.record)))
         if not sources:
@@ -141,7 +140,7 @@ def match(desk: TheDesk, body: Body) -> Response:
         index.match(patient, asked.top, asked.any_status, filters=filters, problems=asked.problems)
         for patient in asked.patients()
     )
-    return _json(lambda stream: write_json(map(report_of, results), stream))
+    return written(lambda stream: write_json(map(report_of, results), stream))
 
 
 @router.post("/check")
@@ -150,13 +149,13 @@ def check(desk: TheDesk, body: Body) -> Response:
     asked = read_json(body, CheckRequest)
     found = _trial(desk, asked.trial)
     checks = [(patient, screening.check(patient, found)) for patient in asked.patients()]
-    return _json(lambda stream: write_checks_json(found, checks, stream))
+    return written(lambda stream: write_checks_json(found, checks, stream))
 
 
 @router.get("/trial/{trial_id:path}")
 def trial(desk: TheDesk, trial_id: str) -> Response:
     """Show a trial, and how its criteria were understood."""
-    return _json(lambda stream: write_trial_json(_trial(desk, trial_id), stream))
+    return written(lambda stream: write_trial_json(_trial(desk, trial_id), stream))
 
 
 @router.post("/screen")
@@ -165,7 +164,7 @@ def screen(desk: TheDesk, body: Body) -> Response:
     asked = read_json(body, ScreenRequest)
     trials = [_trial(desk, given) for given in asked.trials]
     reports = screened(trials, asked.records(), asked.as_of, Batch(workers=None), asked.top)
-    return _json(lambda stream: write_cohorts_json(reports, stream))
+    return written(lambda stream: write_cohorts_json(reports, stream))
 
 
 def _trial(desk: Desk, given: str | Trial) -> Trial:
@@ -175,8 +174,3 @@ def _trial(desk: Desk, given: str | Trial) -> Trial:
     if given not in index and given.strip().upper() not in index:
         raise HTTPException(404, "the index has no trial with that ID")
     return index.trial(given)
-
-
-def _json(write: Callable[[TextIO], None]) -> Response:
-    write(text := io.StringIO())
-    return Response(text.getvalue(), media_type="application/json")

@@ -14,7 +14,7 @@ from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.notice import SCREENING_ONLY
 from trialsieve.index.reader import NoIndexError
 from trialsieve.web import api, cases, home, screening
-from trialsieve.web.bodies import Posted
+from trialsieve.web.bodies import MAX_PLAIN_FORM_BYTES, Incoming, read_form
 from trialsieve.web.desk import Desk
 from trialsieve.web.guard import SIGN_IN, Guard, Keys
 from trialsieve.web.openapi import describe
@@ -40,17 +40,19 @@ def create_app(index_folder: Path, workspace: Workspace, keys: Keys) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.desk = Desk(index_folder, workspace)
+    app.state.incoming = set()
     for module in (home, cases, screening, api):
         app.include_router(module.router)
     app.mount(
         "/static",
         StaticFiles(packages=[("trialsieve.web", "static"), ("trialsieve.reports", "static")]),
     )
-    for kind in (TrialsieveError, HTTPException, ClientDisconnect, Exception):
+    for kind in (TrialsieveError, HTTPException, ClientDisconnect, MemoryError, Exception):
         app.add_exception_handler(kind, _explain)
 
     @app.post(SIGN_IN, include_in_schema=False)
-    def sign_in(request: Request, form: Posted) -> Response:
+    async def sign_in(request: Request, body: Incoming) -> Response:
+        form = await read_form(body, MAX_PLAIN_FORM_BYTES)  # Anyone on the machine can send this.
         return keys.sign_in(request, form.read(_SignIn).token)
 
     describe(app.openapi(), api.SHAPES)
@@ -62,4 +64,6 @@ def _explain(request: Request, error: Exception) -> Response:
         return refusal(request, error.status_code, error.detail)
     if isinstance(error, TrialsieveError):
         return refusal(request, _STATUS_OF.get(type(error), 422), str(error))
+    if isinstance(error, MemoryError):
+        return refusal(request, 413, "there is not enough memory for this: send less at a time")
     return refusal(request, 500, "trialsieve has a fault; the terminal says where")

@@ -1,7 +1,7 @@
 """What a request carries: held in memory alone, within limits, and never quoted in an error."""
 
 import re
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -14,6 +14,9 @@ from trialsieve.common.errors import InputError, TrialsieveError
 from trialsieve.common.files import Source, unpack
 
 MAX_BODY_BYTES = 50 * 2**20
+MAX_PLAIN_FORM_BYTES = 2 * 2**20
+"""Decoding a form that is not multipart takes some 60 times its size. The app's pages send none."""
+MAX_BYTES_AT_ONCE = 4 * MAX_BODY_BYTES
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_FILES = 10_000
 
@@ -46,13 +49,51 @@ class Form:
             raise _invalid(fault) from None
 
 
-async def _form(request: Request) -> Form:
-    headers, stream = request.headers, _within_limit(request)
+class _Incoming:
+    """One request's body. It counts towards what the server holds until the request is answered."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.size = 0
+
+    async def chunks(self, limit: int) -> AsyncGenerator[bytes, None]:
+        declared = self.request.headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > limit:
+            raise _too_large("is", limit)
+        async for chunk in self.request.stream():
+            self.size += len(chunk)
+            if self.size > limit:
+                raise _too_large("is", limit)
+            # Small requests, such as decisions, are never turned away.
+            if self.size > MAX_PLAIN_FORM_BYTES and self._held_by_all() > MAX_BYTES_AT_ONCE:
+                raise HTTPException(503, "the server is busy with other uploads: try again soon")
+            yield chunk
+
+    def _held_by_all(self) -> int:
+        return sum(body.size for body in self.request.app.state.incoming)
+
+
+async def _incoming(request: Request) -> AsyncIterator[_Incoming]:
+    held: set[_Incoming] = request.app.state.incoming
+    held.add(body := _Incoming(request))
+    try:
+        yield body
+    finally:
+        held.remove(body)
+
+
+Incoming = Annotated[_Incoming, Depends(_incoming)]
+
+
+async def read_form(body: _Incoming, limit: int) -> Form:
+    headers = body.request.headers
     parser: MultiPartParser | FormParser
     if headers.get("content-type", "").startswith("multipart/form-data"):
-        parser = _MemoryParser(headers, stream, max_files=MAX_FILES, max_part_size=MAX_BODY_BYTES)
+        parser = _MemoryParser(
+            headers, body.chunks(limit), max_files=MAX_FILES, max_part_size=limit
+        )
     else:
-        parser = FormParser(headers, stream, max_part_size=MAX_BODY_BYTES)
+        parser = FormParser(headers, body.chunks(MAX_PLAIN_FORM_BYTES), max_part_size=limit)
     try:
         parsed = await parser.parse()
     except MultiPartException as fault:
@@ -69,8 +110,12 @@ async def _form(request: Request) -> Form:
     return form
 
 
-async def _body(request: Request) -> bytes:
-    return b"".join([chunk async for chunk in _within_limit(request)])
+async def _form(body: Incoming) -> Form:
+    return await read_form(body, MAX_BODY_BYTES)
+
+
+async def _body(body: Incoming) -> bytes:
+    return b"".join([chunk async for chunk in body.chunks(MAX_BODY_BYTES)])
 
 
 Posted = Annotated[Form, Depends(_form)]
@@ -86,6 +131,11 @@ def read_json(body: bytes, shape: type[Shape]) -> Shape:
         raise HTTPException(400, "the body is not JSON in UTF-8, or is nested too deeply") from None
 
 
+def pasted(name: str, text: str) -> Source:
+    """As a file, since it may be FHIR or C-CDA. The byte order mark settles its encoding."""
+    return Source.of_bytes(name, text.encode("utf-8-sig"))
+
+
 def bounded(sources: Iterable[Source]) -> list[Source]:
     """Refuses small archives that would fill the memory. The readers name any damaged file."""
     listed, total = list(sources), 0
@@ -98,17 +148,6 @@ def bounded(sources: Iterable[Source]) -> list[Source]:
                         if total > MAX_UNPACKED_BYTES:
                             raise _too_large("unpacks to", MAX_UNPACKED_BYTES)
     return listed
-
-
-async def _within_limit(request: Request) -> AsyncGenerator[bytes, None]:
-    declared, size = request.headers.get("content-length", ""), 0
-    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
-        raise _too_large("is", MAX_BODY_BYTES)
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size > MAX_BODY_BYTES:
-            raise _too_large("is", MAX_BODY_BYTES)
-        yield chunk
 
 
 def _too_large(verb: str, limit: int) -> HTTPException:

@@ -1,6 +1,5 @@
 """What a user does on one patient's page. Each action answers with the page as it then is."""
 
-import io
 from datetime import date
 from typing import Annotated
 
@@ -20,7 +19,7 @@ from trialsieve.web.bodies import Posted
 from trialsieve.web.case_view import case_page, view_of
 from trialsieve.web.desk import Desk, TheDesk
 from trialsieve.web.intake import Intake, posted_records
-from trialsieve.web.pages import XLSX, download
+from trialsieve.web.pages import download
 from trialsieve.workspace.answers import with_answer
 from trialsieve.workspace.model import Case, Decision, Mark, Struck, criterion_key
 
@@ -85,7 +84,7 @@ def show(key: str, desk: TheDesk) -> Response:
 @router.post("/answer")
 def answer(key: str, desk: TheDesk, form: Posted) -> Response:
     given = form.read(_Answer)
-    trials = [match.trial for match in desk.match(desk.case(key))[1]]
+    trials = [match.trial for match in desk.match(desk.case(key)).matches]
     desk.change(key, lambda case: with_answer(case, given.answer, given.question, trials))
     return case_page(desk, key, _read_back(desk, key))
 
@@ -95,7 +94,8 @@ def correct(key: str, desk: TheDesk, form: Posted) -> Response:
     given = form.read(_Correction)
 
     def edit(case: Case) -> Case:
-        lines = current_lines(desk.match(case)[1].patient)
+        patient = desk.match(case).matches.patient
+        lines = current_lines(patient)
         if given.version != case.version or given.fact >= len(lines):
             raise _outdated()
         line = lines[given.fact]
@@ -104,7 +104,7 @@ def correct(key: str, desk: TheDesk, form: Posted) -> Response:
         # The page shows a fact once, however often the record states it.
         alike = (
             other.fact
-            for other in fact_lines(desk.match(case)[1].patient)
+            for other in fact_lines(patient)
             if (other.group, other.name, other.reading) == (line.group, line.name, line.reading)
             and other.fact.began == line.fact.began
             and not other.fact.entered
@@ -224,24 +224,22 @@ def delete(key: str, desk: TheDesk) -> Response:
 
 @router.get("/export/{kind}")
 def export(key: str, kind: str, desk: TheDesk) -> Response:
-    if kind not in ("html", "xlsx", "fhir"):
-        raise HTTPException(404, "the formats are html, xlsx and fhir")
-    reports, name = [view_of(desk, key).report], f"trials-{key[:6]}-{date.today()}"
-    if kind == "xlsx":
-        write_xlsx(reports, packed := io.BytesIO())
-        return download(f"{name}.xlsx", packed.getvalue(), XLSX)
-    text = io.StringIO()
-    if kind == "fhir":
-        write_fhir(reports, text)
-        return download(f"{name}.json", text.getvalue(), "application/fhir+json")
-    write_html(reports, text)
-    return download(f"{name}.html", text.getvalue(), "text/html")
+    name = f"trials-{key[:6]}-{date.today()}"
+    reports = [view_of(desk, key).report]
+    match kind:
+        case "html":
+            return download(f"{name}.html", lambda stream: write_html(reports, stream))
+        case "xlsx":
+            return download(f"{name}.xlsx", lambda stream: write_xlsx(reports, stream.buffer))
+        case "fhir":
+            return download(f"{name}.json", lambda stream: write_fhir(reports, stream))
+    raise HTTPException(404, "the formats are html, xlsx and fhir")
 
 
 def _read_back(desk: Desk, key: str) -> str:
     """How the last answer was understood, so that a misreading is seen at once."""
     case = desk.case(key)
-    patient = desk.match(case)[1].patient
+    patient = desk.match(case).matches.patient
     text = case.answers[-1].text if case.answers else ""
     lines = (n for n in fact_lines(patient) if n.fact.start >= len(patient.text) - len(text))
     read = "; ".join(f"{line.name}: {line.reading}" for line in lines)

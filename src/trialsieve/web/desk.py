@@ -58,6 +58,11 @@ class Screening(NamedTuple):
     faults: list[str]
 
 
+class Searched(NamedTuple):
+    trials: Index
+    matches: Matches
+
+
 class Desk:
     def __init__(self, index_folder: Path, saved: Workspace) -> None:
         self.library = Library(index_folder)
@@ -116,18 +121,15 @@ class Desk:
                 self.screenings.clear()
             workspace.delete(key)
 
-    def index_for(self, case: Case) -> Index:
-        return self.library.demo if case.demo else self.library.index_or_demo()
-
-    def match(self, case: Case) -> tuple[Index, Matches]:
+    def match(self, case: Case) -> Searched:
         """Remembered until the case, the index or the day changes, so that deciding is quick."""
-        index = self.index_for(case)
+        index = self.library.demo if case.demo else self.library.index_or_demo()
         inputs = case, index, date.today()
         known = self._matches.get(case.key)
         if known is None or known[0] != inputs:
             known = inputs, match_case(index, case, case.patient())
             self._matches.put(case.key, known)
-        return index, known[1]
+        return Searched(index, known[1])
 
     def newsroom(self) -> Newsroom | None:
         if self.library.is_empty:

@@ -1,9 +1,9 @@
 """The start page, and what concerns all patients: the demo, sync, news and judgments."""
 
-import io
 import zipfile
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TextIO
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
@@ -101,11 +101,12 @@ def dismiss_news(key: str, desk: TheDesk, form: Posted) -> Response:
 
 @router.get("/judgments.zip")
 def judgments(desk: TheDesk) -> Response:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in export_judgments(desk.saved).files.items():
-            archive.writestr(name, content)  # It unpacks with mode 600.
-    return download("judgments.zip", packed.getvalue(), "application/zip")
+    def write(stream: TextIO) -> None:
+        with zipfile.ZipFile(stream.buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in export_judgments(desk.saved).files.items():
+                archive.writestr(name, content)  # It unpacks with mode 600.
+
+    return download("judgments.zip", write)
 
 
 def _home(desk: Desk, errors: Sequence[TrialsieveError] = (), opened: int = 0) -> Response:

@@ -5,10 +5,9 @@ from datetime import date
 from msgspec import Struct
 
 from trialsieve.common.errors import OnError, TrialsieveError
-from trialsieve.common.files import Source
 from trialsieve.patients.reading import records_in
 from trialsieve.patients.record import Record
-from trialsieve.web.bodies import Form, bounded
+from trialsieve.web.bodies import Form, bounded, pasted
 
 PASTED = "Pasted note"
 
@@ -22,8 +21,7 @@ class Intake(Struct):
 def posted_records(form: Form, on_error: OnError) -> list[Record]:
     intake, sources = form.read(Intake), bounded(form.files.get("files", []))
     if intake.note:
-        # It passes through the readers, since what was pasted may be FHIR or C-CDA.
-        sources.append(Source.of_bytes(PASTED, intake.note.encode("utf-8-sig")))
+        sources.append(pasted(PASTED, intake.note))
     if not sources:
         raise TrialsieveError("paste a note or choose a file")
     return list(records_in(sources, on_error, one_patient=intake.one_patient))

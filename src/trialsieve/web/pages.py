@@ -1,7 +1,10 @@
 """Responses: pages, downloads and refusals."""
 
+import io
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import TextIO
 
 from jinja2 import Environment
 from starlette.requests import Request
@@ -12,17 +15,31 @@ from trialsieve.trials.model import Phase
 from trialsieve.workspace.answers import is_yes_or_no
 from trialsieve.workspace.model import Mark, criterion_key
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".json": "application/fhir+json",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".zip": "application/zip",
+}
 
 
 def page(template: str, status: int = 200, **values: object) -> Response:
     return HTMLResponse(_templates().get_template(template).render(values), status)
 
 
-def download(name: str, content: bytes | str, media_type: str) -> Response:
+def written(write: Callable[[TextIO], None], media_type: str = "application/json") -> Response:
+    """What one of the command line's writers gives. A binary one writes to the stream's buffer."""
+    with io.TextIOWrapper(content := io.BytesIO(), "utf-8", "replace", newline="") as stream:
+        write(stream)
+        stream.flush()
+        return Response(content.getvalue(), media_type=media_type)
+
+
+def download(name: str, write: Callable[[TextIO], None]) -> Response:
     """`name` goes into a header and the browser's history, so it must be the program's own."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type=media_type)
+    response = written(write, _MEDIA_TYPES[Path(name).suffix])
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response
 
 
 def is_api(request: Request) -> bool:

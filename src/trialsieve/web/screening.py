@@ -1,6 +1,5 @@
 """Patients for a trial: what the page and the API share, and the page."""
 
-import io
 import re
 import secrets
 from collections import Counter
@@ -13,7 +12,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.common.errors import TrialsieveError
-from trialsieve.common.files import Source
 from trialsieve.matching.batch.runner import Batch
 from trialsieve.matching.cohort import screen_cohort
 from trialsieve.matching.cohort_trials import trials_in
@@ -23,9 +21,9 @@ from trialsieve.reports.cohort_rows import write_cohorts_xlsx
 from trialsieve.reports.cohort_shapes import CohortReport, cohort_report
 from trialsieve.reports.html import write_page
 from trialsieve.trials.model import Trial
-from trialsieve.web.bodies import Posted, bounded
+from trialsieve.web.bodies import Posted, bounded, pasted
 from trialsieve.web.desk import Desk, Screening, TheDesk
-from trialsieve.web.pages import XLSX, download, page
+from trialsieve.web.pages import download, page
 
 router = APIRouter(prefix="/screen", include_in_schema=False)
 
@@ -64,7 +62,7 @@ def run(desk: TheDesk, form: Posted) -> Response:
     trials = [index().trial(name.strip()) for name in re.findall(r"[^,;\s][^,;\n]*", asked.ids)]
     sources = bounded(form.files.get("protocols", []))
     if asked.criteria:
-        sources.append(Source.of_bytes("pasted criteria.txt", asked.criteria.encode("utf-8-sig")))
+        sources.append(pasted("pasted criteria.txt", asked.criteria))
     trials += [trial for source in sources for trial in trials_in(source, index)]
     if not trials:
         raise TrialsieveError("give a trial's ID, paste its criteria, or choose a file")
@@ -90,14 +88,14 @@ def show(key: str, desk: TheDesk) -> Response:
 
 @router.get("/{key}/report")
 def report(key: str, desk: TheDesk) -> Response:
-    write_page("screen.html", text := io.StringIO(), reports=_held(desk, key).reports)
-    return download(f"patients-{date.today()}.html", text.getvalue(), "text/html")
+    reports, name = _held(desk, key).reports, f"patients-{date.today()}.html"
+    return download(name, lambda stream: write_page("screen.html", stream, reports=reports))
 
 
 @router.get("/{key}/xlsx")
 def spreadsheet(key: str, desk: TheDesk) -> Response:
-    write_cohorts_xlsx(_held(desk, key).reports, packed := io.BytesIO())
-    return download(f"patients-{date.today()}.xlsx", packed.getvalue(), XLSX)
+    reports, name = _held(desk, key).reports, f"patients-{date.today()}.xlsx"
+    return download(name, lambda stream: write_cohorts_xlsx(reports, stream.buffer))
 
 
 def _saved_records(desk: Desk, uploaded: Sequence[Record], as_of: date) -> Iterator[Record]:

@@ -89,11 +89,12 @@ class Case(Struct, frozen=True, kw_only=True):
         return entry.text if entry.kind is EntryKind.NOTE and not entry.recorded else ""
 
     def with_record(self, record: Record, as_of: date | None, *, keep_answers: bool) -> "Case":
-        """Strikes point into the old text, so they go with it."""
+        """Strikes and the chosen problem came from the old text, so they go with it."""
         case = replace(self, as_of=as_of, answers=self.answers if keep_answers else ())
         if [entry.text for entry in record.entries] == [self.note]:
             return case
-        return replace(case, record=record, filed=date.today(), struck=())
+        search = replace(self.search, problems=())
+        return replace(case, record=record, filed=date.today(), struck=(), search=search)
 
     def patient(self) -> Patient:
         as_of = self.as_of or date.today()

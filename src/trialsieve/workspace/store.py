@@ -69,10 +69,13 @@ class Workspace:
 
     def swap(self, before: Case, after: Case) -> bool:
         """Does nothing if someone else has changed the case since `before` was read."""
-        with self.database.transaction():
-            if unchanged := self.case(before.key) == before:
-                self.put(after)
-            return unchanged
+        with self.database.transaction() as sql:
+            if self.case(before.key) != before:
+                return False
+            self.put(after)
+            if after.record != before.record:  # The old record's trials are no longer news.
+                sql.execute("DELETE FROM watched WHERE case_key = ?", (after.key,))
+            return True
 
     def delete(self, key: str) -> None:
         """The case goes with its decisions and news, and leaves no trace in the file."""
