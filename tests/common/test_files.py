@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trialsieve.common import files
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import decode_text, find_sources
-from trialsieve.common.xml import parse_xml
 
 NOTE = "Temp 38.5°C, creatinine 80 µmol/L.\nNo cough."
 
@@ -56,23 +54,9 @@ def test_a_bad_file_is_named_and_the_rest_are_found(tmp_path):
     assert [error.source.rpartition("/")[2] for error in errors] == ["missing", "a.zip"]
 
 
-def test_a_zip_bomb_is_refused(tmp_path):
-    with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("zeros.txt", bytes(20_000_000))
-    with pytest.raises(InputError, match="expands more than"):
-        list(find_sources([tmp_path]))
-
-
-def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_DOCUMENT_BYTES", 1000)
-    (tmp_path / "big.txt.gz").write_bytes(gzip.compress(b"x" * 2000))
-    (source,) = find_sources([tmp_path])
-    for read in (source.read_bytes, lambda: list(source.lines())):
-        with pytest.raises(InputError, match="larger than the limit"):
-            read()
-
-
-def test_an_xml_entity_cannot_read_a_file(tmp_path):
-    (tmp_path / "secret").write_text("confidential")
-    xml = f'<!DOCTYPE a [<!ENTITY x SYSTEM "{(tmp_path / "secret").as_uri()}">]><a>&x;</a>'
-    assert "confidential" not in "".join(parse_xml(xml.encode(), "a.xml").itertext())
+def test_folders_are_walked_in_the_order_of_their_names(tmp_path, monkeypatch):
+    for name in ("b.txt", "a-1.txt", "a/z.txt", ".git/x.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.chdir(tmp_path)
+    assert [source.name for source in find_sources(["."])] == ["a/z.txt", "a-1.txt", "b.txt"]

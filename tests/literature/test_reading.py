@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.literature.articles import jats, package, pubmed, pubmed_set
-from trialsieve.literature.reading import Record, parse_record, read_articles
+from trialsieve.literature.reading import Record, find_records, parse_record
 
 
 def read(*paths):
     errors = []
-    return list(read_articles(paths, errors.append)), list(map(str, errors))
+    records = find_records(paths, errors.append)
+    articles = [article for record in records for article in parse_record(record, errors.append)]
+    return articles, list(map(str, errors))
 
 
 def test_real_articles_have_their_pmc_numbers_and_fields(shared_data):

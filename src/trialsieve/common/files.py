@@ -1,30 +1,34 @@
 """Users' files, wherever they sit: loose, in folders, gzipped, or in zip and tar archives."""
 
-import gzip
 import io
 import lzma
 import os
+import re
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
 
+from trialsieve.common.archives import Allowance, Archive, Gunzipped, is_archive, open_archive
 from trialsieve.common.errors import InputError, OnError, stop
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 """The most that is held in memory at once: one file read whole, or one line of a stream."""
-MAX_ZIP_EXPANSION = 300
-"""Real records pack 5 to 50 times; a deflate bomb packs 1,000 times."""
+MAX_JSON_VALUES = 10_000_000
+"""Counted by commas and brackets. Parsed, each takes some 100 bytes, however short it is."""
 
-_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
+_OPEN_ARCHIVES = 4
+_CHUNK = 2**16
 _READ_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_TOO_LARGE = f"is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB"
+_HEADER_FAULTS = (ValueError, IndexError, OverflowError, NotImplementedError, RecursionError)
+"""What a damaged archive's headers raise besides."""
+_CLUTTER = re.compile(r"(?:^|/)(?:\.(?!\.?/)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini)(?:/|$))")
+"""What operating systems and office programs leave beside real files."""
 
 
 @dataclass(frozen=True)
@@ -36,46 +40,71 @@ class Source:
     opener: Callable[[], IO[bytes]]
     named_by_user: bool = False
     """False for a file that was only found in a folder or an archive."""
+    file: str | None = None
+    """Where it is on disk, if it is a file of its own. Never open `name`: an archive chose it."""
+    allowance: Allowance | None = None
+    """Of the archive that it is in."""
 
     @classmethod
     def of_bytes(cls, name: str, content: bytes, *, named_by_user: bool = True) -> "Source":
         return cls(name, partial(io.BytesIO, content), named_by_user)
 
+    @classmethod
+    def of_file(cls, path: Path | str, *, named_by_user: bool = True) -> "Source":
+        file = os.fspath(path)
+        name = _shown(file.replace(os.sep, "/"))
+        return cls(name, lambda: open(file, "rb"), named_by_user, file)  # noqa: PTH123
+
     @property
     def gzipped(self) -> bool:
-        return self.name.lower().endswith(".gz")
+        return self.name[-3:].lower() == ".gz"
+
+    @property
+    def plain_name(self) -> str:
+        """The name without `.gz`."""
+        return self.name[:-3] if self.gzipped else self.name
 
     @property
     def path(self) -> PurePosixPath:
-        """The name without `.gz`."""
-        return PurePosixPath(self.name[:-3] if self.gzipped else self.name)
+        return PurePosixPath(self.plain_name)
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        """In lower case. Making a `path` would take as long as reading a small file."""
+        stem, _, extension = self.plain_name.rpartition("/")[2].rpartition(".")
+        return f".{extension.lower()}" if stem and extension else ""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _read_faults_named(self.name), self.opener() as stream:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if self.gzipped else stream
+        try:
+            with self.opener() as stream:
+                if self.gzipped:
+                    yield io.BufferedReader(Gunzipped(stream, self.name, self.allowance), _CHUNK)
+                else:
+                    yield stream
+        except _READ_FAULTS as fault:
+            raise _unreadable(self.name, fault) from None
 
     def read_bytes(self) -> bytes:
+        content = io.BytesIO()
         with self.open() as stream:
-            return _read_within_limit(stream, self.name)
+            while content.write(stream.read(_CHUNK)) == _CHUNK:
+                check_size(self.name, content.tell())
+        check_size(self.name, content.tell())
+        return content.getvalue()
 
     def read_text(self) -> str:
         return decode_text(self.read_bytes(), self.name)
 
-    def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Stream the lines that are not blank, with their numbers."""
-        with self.open() as stream:
-            for number, line in enumerate(
-                iter(partial(stream.readline, MAX_DOCUMENT_BYTES + 1), b""), 1
-            ):
-                if len(line) > MAX_DOCUMENT_BYTES:
-                    raise InputError(self.name, f"line {number} {_TOO_LARGE}")
-                if line.strip():
-                    yield number, line
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise InputError(name, f"is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB")
+
+
+def check_json_values(name: str, text: str) -> None:
+    if len(text) > MAX_JSON_VALUES and sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise InputError(name, f"has more than the limit of {MAX_JSON_VALUES:,} JSON values")
 
 
 def decode_text(content: bytes, name: str) -> str:
@@ -98,102 +127,94 @@ def decode_text(content: bytes, name: str) -> str:
 
 def find_sources(paths: Iterable[Path | str], on_error: OnError = stop) -> Iterator[Source]:
     """Every file at or under the paths, in a fixed order, with archives opened."""
+    opened = lru_cache(_OPEN_ARCHIVES)(_open_archive)
     for path in map(Path, paths):
         if not path.exists():
             on_error(InputError(str(path), "no such file or folder"))
             continue
-        is_folder = path.is_dir()
-        for file in sorted(path.rglob("*")) if is_folder else [path]:
-            if is_folder and (_is_clutter(file.relative_to(path).as_posix()) or not file.is_file()):
-                continue
+        for source in _walk(path, on_error) if path.is_dir() else [Source.of_file(path)]:
             try:
-                yield from unpack(
-                    Source(_shown(file.as_posix()), partial(_open, file), not is_folder)
-                )
+                yield from _unpack(source, opened)
             except InputError as error:
                 on_error(error)
 
 
 def unpack(source: Source) -> Iterator[Source]:
     """An archive's members, or else the file itself. Nothing is written to disk."""
-    with _read_faults_named(source.name):
-        if source.name.lower().endswith(".zip"):
-            yield from _zip_members(source)
-        elif source.name.lower().endswith(_TAR_SUFFIXES):
-            yield from _tar_members(source)
-        else:
-            yield source
+    return _unpack(source, lru_cache(1)(_open_archive))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file whole or not at all. Only its owner can read it."""
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+def _walk(folder: Path, on_error: OnError) -> Iterator[Source]:
+    top = folder.resolve()
+    waiting = [(str(folder), True)]
+    while waiting:
+        path, is_folder = waiting.pop()
+        if not is_folder:
+            yield Source.of_file(path, named_by_user=False)
+            continue
+        try:
+            with os.scandir(path) as entries:
+                kept = (entry for entry in entries if _is_to_read(entry, top, on_error))
+                found = [(entry.path.removeprefix("./"), entry.is_dir()) for entry in kept]
+            waiting += sorted(found, reverse=True)
+        except OSError as fault:
+            on_error(_unreadable(_shown(path), fault))
+
+
+def _is_to_read(entry: os.DirEntry[str], top: Path, on_error: OnError) -> bool:
+    if _CLUTTER.match(entry.name):
+        return False
+    if not entry.is_symlink():
+        return entry.is_file() or entry.is_dir()
+    target = Path(os.path.realpath(entry.path))
+    if target.is_relative_to(top):
+        return target.is_file()  # A folder is walked under its own name.
+    on_error(InputError(_shown(entry.path), "is a link that leaves the folder: name it to read it"))
+    return False
+
+
+def _open_archive(source: Source) -> Archive:
+    return open_archive(source.name, source.opener())
+
+
+def _unpack(source: Source, opened: Callable[[Source], Archive]) -> Iterator[Source]:
+    """Members may be read long after the walk. `opened` keeps only a few archives open for that."""
+    if not is_archive(source.name):
+        yield source
+        return
+
+    def open_member(member: Any) -> IO[bytes]:
+        try:
+            return opened(source).open(member)
+        except _HEADER_FAULTS:
+            raise EOFError from None
+
+    left_out = ""
     try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+        with source.opener() as stream:
+            allowance = Allowance(source.name, stream)
+        for name, member in opened(source).members(allowance):
+            if _CLUTTER.search(name):
+                continue
+            if member is None or is_archive(name):
+                left_out = left_out or _shown(name)
+            else:
+                shown = f"{source.name}/{_shown(name)}"
+                yield Source(shown, partial(open_member, member), allowance=allowance)
+    except (*_READ_FAULTS, *_HEADER_FAULTS) as fault:
+        raise _unreadable(source.name, fault) from None
+    if left_out:
+        raise InputError(
+            source.name,
+            f"holds links or archives, such as {left_out[:100]}, which are not opened: unpack it",
+        )
 
 
 def _shown(path: str) -> str:
     """A file's name need not be valid text."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _zip_members(source: Source) -> Iterator[Source]:
-    # Left open: members may be read after the walk, and it closes when the last one is dropped.
-    opener = source.opener
-    on_disk = isinstance(opener, partial) and opener.func is _open
-    archive = zipfile.ZipFile(cast(partial[object], opener).args[0] if on_disk else opener())
-    for member in archive.infolist():
-        if member.is_dir() or _is_clutter(member.filename):
-            continue
-        name = f"{source.name}/{member.filename}"
-        if member.flag_bits & 1:
-            raise InputError(name, "is protected by a password; unzip it first")
-        if member.file_size > 2**20 + MAX_ZIP_EXPANSION * member.compress_size:
-            raise InputError(name, f"expands more than the limit of {MAX_ZIP_EXPANSION} times")
-        yield Source(name, partial(archive.open, member))
-
-
-def _tar_members(source: Source) -> Iterator[Source]:
-    with source.opener() as stream, tarfile.open(fileobj=stream, mode="r|*") as archive:
-        for member in archive:
-            if member.isfile() and not _is_clutter(member.name):
-                name = f"{source.name}/{_shown(member.name)}"
-                content = _read_within_limit(cast(IO[bytes], archive.extractfile(member)), name)
-                yield Source.of_bytes(name, content, named_by_user=False)
-
-
-def _is_clutter(relative_path: str) -> bool:
-    """What operating systems and office programs leave beside real files."""
-    return any(
-        part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db", "desktop.ini")
-        for part in relative_path.split("/")
-        if part not in (".", "..")
-    )
-
-
-def _read_within_limit(stream: IO[bytes], name: str) -> bytes:
-    content = io.BytesIO()
-    while chunk := stream.read(2**18):
-        content.write(chunk)
-        if content.tell() > MAX_DOCUMENT_BYTES:
-            raise InputError(name, _TOO_LARGE)
-    return content.getvalue()
-
-
-@contextmanager
-def _read_faults_named(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (*_READ_FAULTS, NotImplementedError) as fault:
-        cause = getattr(fault, "strerror", None) or "it is damaged or cut short"
-        raise InputError(name, f"cannot be read: {cause}") from None
+def _unreadable(name: str, fault: Exception) -> InputError:
+    cause = getattr(fault, "strerror", None) or "it is damaged or cut short"
+    return InputError(name, f"cannot be read: {cause}")

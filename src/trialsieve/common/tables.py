@@ -17,14 +17,18 @@ from itertools import islice
 from math import isfinite
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import MAX_DOCUMENT_BYTES, Source, decode_text, unpack
+from trialsieve.common.files import MAX_DOCUMENT_BYTES, Source, decode_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 LARGEST_NON_UTF8 = 32 * 2**20
 """A larger file is streamed, so its encoding cannot be worked out from the whole."""
+MAX_SHEET_ROWS = 2**20
+"""Excel's own."""
+MAX_ROW_CELLS = 1_000_000
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
+_WORKBOOK_FAULTS = (zipfile.BadZipFile, LookupError, TypeError, ValueError, SyntaxError, OSError)
 _MISSING = frozenset(["", "null", "na", "n/a", "nan", "\\n", "#n/a", "none", "-"])
 _EXCEL_EPOCH = date(1899, 12, 30)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?:[T ].*)?")
@@ -213,12 +217,6 @@ def text_lines(source: Source) -> Iterator[str]:
             ) from None
 
 
-def check_office_file(source: Source) -> None:
-    """XLSX and DOCX files are zips: hold them to the same limits before a library unpacks them."""
-    for _ in unpack(Source(f"{source.name}.zip", source.opener)):
-        pass
-
-
 def _top_rows(reader: Callable[..., Cells]) -> Iterable[list[str]]:
     return [cells for _, cells in islice(reader(strict=False), _ROWS_ABOVE_HEADER)]
 
@@ -229,10 +227,17 @@ def _below(reader: Callable[..., Cells], header_index: int) -> Cells:
 
 def _text_cells(source: Source, separator: str, *, quoted: bool, strict: bool) -> Cells:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
-    lines = (line for line in text_lines(source) if not line.startswith("```"))
+
+    def lines() -> Iterator[str]:
+        for line in text_lines(source):
+            if len(line) > MAX_ROW_CELLS and line.count(separator) > MAX_ROW_CELLS:
+                raise InputError(source.name, f"passes the limit of {MAX_ROW_CELLS:,} cells a row")
+            if not line.startswith("```"):
+                yield line
+
     # An unclosed quote would swallow the rows below it, and mix patients up.
     reader = csv.reader(
-        lines,
+        lines(),
         delimiter=separator,
         skipinitialspace=True,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
@@ -253,14 +258,13 @@ def _sheets(source: Source) -> list[Callable[..., Cells]]:
     from openpyxl import load_workbook
     from openpyxl.utils.exceptions import InvalidFileException
 
-    content = source.read_bytes()
-    faults = (InvalidFileException, zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError)
-    unreadable = InputError(source.name, "is not an XLSX workbook, or it has a password")
-    if not zipfile.is_zipfile(io.BytesIO(content)):
-        raise unreadable
-    check_office_file(Source.of_bytes(source.name, content))
+    from trialsieve.common.office import open_office_file
+
+    content = open_office_file(source)
+    faults = (InvalidFileException, *_WORKBOOK_FAULTS)
+    unreadable = InputError(source.name, "is not an XLSX workbook, or it is damaged")
     try:
-        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        book = load_workbook(content, read_only=True, data_only=True)
     except faults:
         raise unreadable from None
 
@@ -269,6 +273,8 @@ def _sheets(source: Source) -> list[Callable[..., Cells]]:
         sheet.reset_dimensions()  # Some programs state them wrongly.
         try:
             for number, row in enumerate(sheet.iter_rows(), 1):
+                if number > MAX_SHEET_ROWS:  # Every row up to a stated number would be filled in.
+                    raise InputError(source.name, f"passes the limit of {MAX_SHEET_ROWS:,} rows")
                 yield number, [_shown(cell.value, cell.number_format or "") for cell in row]
         except faults:
             raise unreadable from None

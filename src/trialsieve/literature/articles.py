@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from html import unescape
 
 import msgspec
 from lxml import etree
@@ -135,8 +134,6 @@ def _texts(parent: Element, path: str) -> list[str]:
 
 
 def _text(element: Element) -> str:
-    for entity in element.iter(etree.Entity):  # Such as &nbsp;, from a DTD that is never fetched.
-        entity.tail = unescape(entity.text or "") + (entity.tail or "")
     text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
     return text.replace("\n", " ").replace("\u2029", "\n").strip()
 

@@ -10,7 +10,7 @@ from lxml import etree
 from trialsieve.common.errors import InputError, OnError, stop
 from trialsieve.common.files import Source, find_sources
 from trialsieve.common.tables import text_lines
-from trialsieve.common.xml import Element, parse_xml
+from trialsieve.common.xml import Element, parse_xml, stream_elements, without_element
 from trialsieve.literature.articles import Article, read_exported, read_jats, read_pubmed
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -32,11 +32,6 @@ class Record(NamedTuple):
     is_json: bool = False
     file_stem: str = ""
     """Of a file that holds this article alone."""
-
-
-def read_articles(paths: Iterable[Path | str], on_error: OnError = stop) -> Iterator[Article]:
-    for record in find_records(paths, on_error):
-        yield from parse_record(record, on_error)
 
 
 def find_records(paths: Iterable[Path | str], on_error: OnError = stop) -> Iterator[Record]:
@@ -69,20 +64,12 @@ def _records(source: Source) -> Iterator[Record]:
     elif source.suffix == ".xml" and _is_set(source):
         yield from _members(source)
     elif source.suffix in (".xml", ".nxml"):
-        yield Record(
-            source.name, _without_references(source.read_bytes()), file_stem=source.path.stem
-        )
+        content = without_element(source.read_bytes(), "back")  # References are never indexed.
+        yield Record(source.name, content, file_stem=source.path.stem)
     elif source.named_by_user:
         raise InputError(
             source.name, "is not a kind of file that holds articles: use .nxml, .xml or .jsonl"
         )
-
-
-def _without_references(content: bytes) -> bytes:
-    """JATS's back matter is never indexed, and is much of the markup to parse."""
-    start = content.find(b"<back>")
-    end = content.find(b"</back>", start)
-    return content[:start] + content[end + len(b"</back>") :] if 0 <= start < end else content
 
 
 def _is_set(source: Source) -> bool:
@@ -93,15 +80,8 @@ def _is_set(source: Source) -> bool:
 def _members(source: Source) -> Iterator[Record]:
     """One of PubMed's files holds 30,000 articles, so it is never read whole."""
     with source.open() as stream:
-        members = etree.iterparse(
-            stream, tag=_ARTICLE_TAGS, resolve_entities=False, no_network=True
-        )
-        try:
-            for _, element in members:
-                yield Record(f"{source.name}, line {element.sourceline}", etree.tostring(element))
-                element.clear()
-        except etree.XMLSyntaxError as fault:
-            raise InputError(source.name, f"is not well-formed XML (line {fault.lineno})") from None
+        for element in stream_elements(stream, source.name, _ARTICLE_TAGS):
+            yield Record(f"{source.name}, line {element.sourceline}", etree.tostring(element))
 
 
 def _articles(record: Record) -> Iterator[Article]:
