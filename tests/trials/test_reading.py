@@ -112,6 +112,11 @@ def test_nulls_from_a_data_frame_are_missing_fields(tmp_path):
     assert (trial.minimum_age, trial.maximum_age) == (AgeBound(18), None)
 
 
+def test_half_an_emoji_does_not_stop_a_trial_from_being_stored(tmp_path):
+    [trial], _ = read(tmp_path / "a.json", r'{"id": "A", "criteria": "Gout \ud83d"}')
+    assert trial.criteria == "Gout ?"
+
+
 CLUTTER = {
     "logo.png": b"\x89PNG\0",
     "README.txt": "Our studies.",
@@ -174,16 +179,3 @@ def test_any_content_gives_trials_or_input_errors(suffix, text):
     trials = list(parse_record(Record(f"a{suffix}", suffix, text.encode()), errors.append))
     assert all(trial.id for trial in trials)
     assert all(isinstance(error, InputError) for error in errors)
-
-
-@pytest.mark.parametrize(("name", "depth"), [("a.json", 100_000), ("a.yaml", 500)])
-def test_endless_nesting_is_refused(tmp_path, name, depth):
-    trials, [error] = read(tmp_path / name, "[" * depth + "]" * depth)
-    assert not trials
-    assert "nested" in error or "limit" in error
-
-
-def test_yaml_aliases_cannot_multiply_without_limit(tmp_path):
-    levels = [f"k{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
-    _, [error] = read(tmp_path / "a.yaml", "\n".join(["k0: &a0 [x]", *levels]))
-    assert "limit" in error

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "&": " and "}
     | dict.fromkeys("'’‘ʻ`", "")
 )
+_WORD = re.compile(r"[^\W_]+")
 _SHORT_FORMS = {"saint": "st", "sainte": "ste", "sankt": "st", "fort": "ft", "mount": "mt"}
 
 
@@ -38,8 +40,8 @@ class Region(Struct, frozen=True):
 def fold(name: str) -> str:
     """`st etienne` for "Saint-Étienne"."""
     letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
-    words = re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
-    return " ".join(_SHORT_FORMS.get(word, word) for word in words)
+    words = _WORD.findall("".join(filterfalse(unicodedata.combining, letters)))
+    return " ".join([_SHORT_FORMS.get(word, word) for word in words])
 
 
 @lru_cache(maxsize=2000)
@@ -61,6 +63,7 @@ def split_countries(texts: Iterable[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+@lru_cache(maxsize=2000)
 def regions_named(name: str) -> list[Region]:
     """WA is in both the United States and Australia."""
     return _regions().get(fold(name).replace(" ", ""), [])

@@ -6,7 +6,7 @@ from trialsieve.trials import fields
 from trialsieve.trials.model import Contact, Intervention, Site, Trial
 
 
-class _Part(Struct, rename="camel", frozen=True):
+class _Part(Struct, rename="camel", frozen=True, gc=False):
     pass
 
 

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
 import msgspec
 
+from trialsieve.common.files import check_json_values
 from trialsieve.trials.api_v2 import Study, read_study
 from trialsieve.trials.corpora import read_ir_datasets_record, read_trialgpt_record
 from trialsieve.trials.model import Trial
@@ -16,6 +16,7 @@ from trialsieve.trials.protocol_files import Entry
 from trialsieve.trials.protocols import field_named, has_criteria_field, read_protocol
 
 Item = TypeVar("Item")
+Read = TypeVar("Read")
 
 _LIST_NAMES = ("studies", "protocols", "trials")
 _STUDY_START = re.compile(r'\{\s*"protocolSection"\s*:')
@@ -35,54 +36,64 @@ _STUDY = msgspec.json.Decoder(Study)
 _PAGE = msgspec.json.Decoder(_Page | list[msgspec.Raw])
 
 
-def json_entries(text: str, name: str) -> list[tuple[str, str]]:
+def clean_study(content: bytes | str) -> Study | None:
+    """Nearly every record is one study just as the registry wrote it."""
+    try:
+        return _STUDY.decode(content)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def json_entries(text: str, name: str) -> Iterator[tuple[str, str]]:
     """Each record's own JSON, unparsed, so that a broken one takes no other with it."""
+    check_json_values(name, text)
     try:
         page = _PAGE.decode(text)
     except (msgspec.ValidationError, RecursionError):
-        return [(name, text)]
+        return iter([(name, text)])
     except msgspec.DecodeError:
-        pieces = _leniently(text) or _salvage(text)
-    else:
-        lists = [page] if isinstance(page, list) else msgspec.structs.astuple(page)
-        if all(items is None for items in lists):
-            return [(name, text)]
-        pieces = [bytes(item).decode() for items in lists for item in items or ()]
-    return list(_numbered(pieces, name))
+        return _numbered(_leniently(text) or _salvage(text), name, str)
+    lists = [page] if isinstance(page, list) else msgspec.structs.astuple(page)
+    if all(items is None for items in lists):
+        return iter([(name, text)])
+    pieces = [item for items in lists for item in items or ()]
+    return _numbered(pieces, name, lambda piece: bytes(piece).decode())
 
 
 def yaml_entries(text: str, name: str) -> Iterator[Entry]:
     from trialsieve.common.plain_yaml import load_documents
 
     entries = [entry for document in load_documents(text, name) for entry in _listed(document)]
-    return _numbered([_as_fields(entry) for entry in entries] or [{}], name)
+    return _numbered(entries or [{}], name, _as_fields)
 
 
 def read_entry(entry: object) -> Trial:
-    """From JSON text or decoded fields. Raises ValueError."""
+    """From a study, JSON text or decoded fields. Raises ValueError."""
     try:
         if isinstance(entry, str):
-            with suppress(msgspec.DecodeError):
-                return read_study(_STUDY.decode(entry))
-            entry = _decode(entry)
-        return _read_fields(_as_fields(_without_nulls(entry)))
+            entry = clean_study(entry) or _decode(entry)
+        if isinstance(entry, Study):
+            return read_study(entry)
+        return _read_fields(_as_fields(_cleaned(entry)))
     except RecursionError:
         raise ValueError("is nested too deeply") from None
 
 
-def _numbered(entries: list[Item], name: str) -> Iterator[tuple[str, Item]]:
-    for number, entry in enumerate(entries, 1):
-        yield f"{name}, record {number}" if len(entries) > 1 else name, entry
-
-
 def is_other_data(entry: object) -> bool:
-    if isinstance(entry, str) and _STUDY_START.match(entry):
+    if isinstance(entry, Study) or (isinstance(entry, str) and _STUDY_START.match(entry)):
         return False
     try:
         read_entry(entry)
     except ValueError as fault:
         return isinstance(fault, _NotATrialError)
     return False
+
+
+def _numbered(
+    items: Sequence[Item], name: str, read: Callable[[Item], Read]
+) -> Iterator[tuple[str, Read]]:
+    for number, item in enumerate(items, 1):
+        yield f"{name}, record {number}" if len(items) > 1 else name, read(item)
 
 
 def _decode(text: str) -> object:
@@ -120,13 +131,13 @@ def _listed(document: object) -> list[object]:
     return document if isinstance(document, list) else [document]
 
 
-def _without_nulls(value: object) -> object:
-    """Data-frame libraries write null where the registry leaves a field out."""
+def _cleaned(value: object) -> object:
+    """Data-frame libraries write null for a missing field, and a cut emoji cannot be stored."""
     if isinstance(value, dict):
-        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+        return {_cleaned(name): _cleaned(item) for name, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_without_nulls(item) for item in value if item is not None]
-    return value
+        return [_cleaned(item) for item in value if item is not None]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def _leniently(text: str) -> list[str]:

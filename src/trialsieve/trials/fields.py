@@ -1,12 +1,12 @@
 """Field values as the registry has spelled them over the years."""
 
 import re
-import textwrap
 import unicodedata
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Literal, cast
 
+from trialsieve.common.tables import column_key
 from trialsieve.trials.model import AgeBound, AgeUnit, Phase, Status, StudyType
 
 MAX_ID_LENGTH = 100
@@ -17,8 +17,9 @@ _STATUSES = {status.value: status for status in Status}
 _SEXES: dict[str, Literal["female", "male"]] = {"female": "female", "male": "male"}
 
 
+@lru_cache(maxsize=500)
 def snake_case(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
+    return column_key(unicodedata.normalize("NFKC", text))
 
 
 def parse_id(text: str) -> str:
@@ -30,6 +31,7 @@ def parse_id(text: str) -> str:
     return trial_id
 
 
+@lru_cache(maxsize=500)
 def parse_age(text: str) -> AgeBound | None:
     text = text.strip().lower()
     if text in ("", "n/a"):
@@ -40,7 +42,7 @@ def parse_age(text: str) -> AgeBound | None:
     return AgeBound(float(found[1]), cast(AgeUnit, found[2]))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=40_000)
 def parse_date(text: str) -> date | None:
     """A date that lacks its day or month takes the first."""
     for layout in _DATE_FORMATS:
@@ -51,11 +53,11 @@ def parse_date(text: str) -> date | None:
     return None
 
 
-@lru_cache(maxsize=100)
 def parse_status(text: str) -> Status:
     return _STATUSES.get(snake_case(text), Status.UNKNOWN)
 
 
+@lru_cache(maxsize=100)
 def parse_phases(text: str) -> tuple[Phase, ...]:
     if "early" in text.lower() or "0" in text:
         return (Phase.EARLY_1,)
@@ -66,6 +68,7 @@ def parse_sex(text: str) -> Literal["female", "male"] | None:
     return _SEXES.get(text.strip().lower())
 
 
+@lru_cache(maxsize=100)
 def parse_study_type(text: str) -> StudyType | None:
     return next((kind for kind in StudyType if snake_case(text).startswith(kind)), None)
 
@@ -89,4 +92,6 @@ def join_criteria(inclusion: str, exclusion: str, both: str = "") -> str:
 
 def dedent(criteria: str) -> str:
     """The legacy XML's text blocks have a margin; indentation beyond it carries the nesting."""
-    return textwrap.dedent("\n".join(map(str.rstrip, criteria.split("\n")))).strip("\n")
+    lines = [line.rstrip() for line in criteria.split("\n")]
+    margin = min((len(line) - len(line.lstrip(" \t")) for line in lines if line), default=0)
+    return "\n".join([line[margin:] for line in lines]).strip("\n")

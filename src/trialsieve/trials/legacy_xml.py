@@ -1,9 +1,13 @@
 """ClinicalTrials.gov's XML, which it served until 2024 and which the TREC corpora use."""
 
+from collections.abc import Iterable
+
 from trialsieve.common.xml import Element
 from trialsieve.trials import fields
 from trialsieve.trials.model import Contact, Intervention, Site, Trial
 
+_SITE_TAGS = ("name", "city", "state", "zip", "country", "status")
+_NAME_TAGS = ("first_name", "middle_name", "last_name")
 _HEALTHY_VOLUNTEERS = {"accepts healthy volunteers": True, "yes": True, "no": False}
 
 
@@ -15,8 +19,8 @@ class _Node:
         for child in () if element is None else element:
             self._children.setdefault(child.tag, []).append(child)
 
-    def nodes(self, *tags: str) -> list["_Node"]:
-        return [_Node(child) for tag in tags for child in self._children.get(tag, ())]
+    def elements(self, *tags: str) -> list[Element]:
+        return [child for tag in tags for child in self._children.get(tag, ())]
 
     def node(self, tag: str) -> "_Node":
         return _Node(self._children[tag][0] if tag in self._children else None)
@@ -46,7 +50,7 @@ def read_legacy_study(root: Element) -> Trial:
         conditions=study.texts("condition"),
         keywords=study.texts("keyword"),
         mesh_terms=study.node("condition_browse").texts("mesh_term"),
-        interventions=tuple(map(_intervention, study.nodes("intervention"))),
+        interventions=tuple(map(_intervention, study.elements("intervention"))),
         minimum_age=fields.parse_age(eligibility.text("minimum_age")),
         maximum_age=fields.parse_age(eligibility.text("maximum_age")),
         sex=fields.parse_sex(eligibility.text("gender")),
@@ -61,12 +65,13 @@ def read_legacy_study(root: Element) -> Trial:
             study.text("last_update_posted") or study.text("lastchanged_date")
         ),
         sponsor=study.node("sponsors").node("lead_sponsor").text("agency"),
-        sites=tuple(map(_site, study.nodes("location"))),
-        contacts=tuple(map(_contact, study.nodes("overall_contact", "overall_contact_backup"))),
+        sites=tuple(map(_site, study.elements("location"))),
+        contacts=tuple(map(_contact, study.elements("overall_contact", "overall_contact_backup"))),
     )
 
 
-def _intervention(node: _Node) -> Intervention:
+def _intervention(element: Element) -> Intervention:
+    node = _Node(element)
     return Intervention(
         name=node.text("intervention_name"),
         type=fields.snake_case(node.text("intervention_type")),
@@ -74,23 +79,25 @@ def _intervention(node: _Node) -> Intervention:
     )
 
 
-def _site(location: _Node) -> Site:
-    facility = location.node("facility")
-    address = facility.node("address")
-    status = location.text("status")
+def _site(location: Element) -> Site:
+    text = _texts_by_tag(location.iter(*_SITE_TAGS)).get
+    status = text("status")
     return Site(
-        name=facility.text("name"),
-        city=address.text("city"),
-        state=address.text("state"),
-        postcode=address.text("zip"),
-        country=address.text("country"),
+        name=text("name", ""),
+        city=text("city", ""),
+        state=text("state", ""),
+        postcode=text("zip", ""),
+        country=text("country", ""),
         status=fields.parse_status(status) if status else None,
-        contacts=tuple(map(_contact, location.nodes("contact", "contact_backup"))),
+        contacts=tuple(map(_contact, location.iterchildren("contact", "contact_backup"))),
     )
 
 
-def _contact(node: _Node) -> Contact:
-    name = " ".join(filter(None, map(node.text, ("first_name", "middle_name", "last_name"))))
-    return Contact(
-        name, fields.phone(node.text("phone"), node.text("phone_ext")), node.text("email")
-    )
+def _contact(contact: Element) -> Contact:
+    text = _texts_by_tag(contact).get
+    name = " ".join(filter(None, map(text, _NAME_TAGS)))
+    return Contact(name, fields.phone(text("phone", ""), text("phone_ext", "")), text("email", ""))
+
+
+def _texts_by_tag(leaves: Iterable[Element]) -> dict[object, str]:
+    return {leaf.tag: (leaf.text or "").strip() for leaf in leaves}

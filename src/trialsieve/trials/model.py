@@ -68,13 +68,13 @@ class AgeBound(Struct, frozen=True):
         return f"{self.value:g} {self.unit}{'' if self.value == 1 else 's'}"
 
 
-class Contact(Struct, frozen=True, omit_defaults=True):
+class Contact(Struct, frozen=True, omit_defaults=True, gc=False):
     name: str = ""
     phone: str = ""
     email: str = ""
 
 
-class Site(Struct, frozen=True, omit_defaults=True):
+class Site(Struct, frozen=True, omit_defaults=True, gc=False):
     name: str = ""
     city: str = ""
     state: str = ""

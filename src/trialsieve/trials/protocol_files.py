@@ -1,4 +1,4 @@
-"""Local protocols in YAML, text and spreadsheets. Each reader gives a place and a set of fields."""
+"""Local protocols in text and spreadsheets. Each reader gives a place and a set of fields."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,8 @@ from trialsieve.trials.protocols import (
 Entry = tuple[str, object]
 """Where a record is, for error messages, and its fields."""
 
+MAX_TEXT_CHARACTERS = 5_000_000
+
 _LABELLED = re.compile(r"[#* \t]{0,9}(\w[^:：]{0,40})[:：][* \t]*(.*)")
 _CRITERIA_HEADING = re.compile(
     r"(?im)^(?:[^\w\n]|\d){0,12}(?:(?:key|main|major) )?"
@@ -33,11 +35,13 @@ _PROSE_FIELDS = ("summary", "description")
 
 def looks_like_protocol(text: str) -> bool:
     """So that a read-me or a patient's note is never indexed as a trial."""
-    return bool(_CRITERIA_HEADING.search(text))
+    return bool(_CRITERIA_HEADING.search(text, endpos=MAX_TEXT_CHARACTERS))
 
 
 def text_fields(text: str, name: str) -> dict[str, str]:
     """Lines of `Field: value`, then the criteria. The file's name stands in for a missing ID."""
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(name, f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
     heading = _CRITERIA_HEADING.search(text)
     start = heading.start() if heading else len(text)
     found, loose = _header(text[:start], name)

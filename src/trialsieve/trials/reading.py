@@ -9,8 +9,14 @@ import msgspec
 from trialsieve.common.errors import InputError, OnError, stop
 from trialsieve.common.files import Source, decode_text, find_sources
 from trialsieve.common.tables import TABLE_SUFFIXES, text_lines
-from trialsieve.common.xml import parse_xml
-from trialsieve.trials.documents import is_other_data, json_entries, read_entry, yaml_entries
+from trialsieve.common.xml import parse_xml, without_element
+from trialsieve.trials.documents import (
+    clean_study,
+    is_other_data,
+    json_entries,
+    read_entry,
+    yaml_entries,
+)
 from trialsieve.trials.legacy_xml import read_legacy_study
 from trialsieve.trials.model import Trial
 from trialsieve.trials.protocol_files import Entry, looks_like_protocol, sheet_entries, text_fields
@@ -58,14 +64,13 @@ def find_records(paths: Iterable[Path | str], on_error: OnError = stop) -> Itera
 
 
 def records_of(source: Source, on_error: OnError = stop) -> Iterator[Record]:
+    suffix = source.suffix
     try:
-        if source.suffix in _JSON_LINES:
+        if suffix in _JSON_LINES:
             yield from _unless_other_data(_lines(source), source)
-        elif source.suffix in _SUFFIXES:
-            record = Record(
-                str(source.path), source.suffix, source.read_bytes(), source.named_by_user
-            )
-            is_large = record.suffix == ".json" and len(record.content) > _LARGE_PAGE_BYTES
+        elif suffix in _SUFFIXES:
+            record = Record(source.plain_name, suffix, source.read_bytes(), source.named_by_user)
+            is_large = suffix == ".json" and len(record.content) > _LARGE_PAGE_BYTES
             yield from _unless_other_data(_studies(record), source) if is_large else [record]
         elif source.named_by_user:
             kinds = "XML, JSON, JSON Lines, YAML, text, CSV or XLSX"
@@ -90,7 +95,7 @@ def parse_record(record: Record, on_error: OnError = stop) -> Iterator[Trial]:
 def _unless_other_data(records: Iterator[Record], source: Source) -> Iterator[Record]:
     """A file's first records show if it holds trials. If it does, no record goes unreported."""
     first = list(islice(records, _RECORDS_SAMPLED))
-    entries = (entry for record in first for _, entry in json_entries(_text(record), ""))
+    entries = (entry for record in first for _, entry in json_entries(_text(record), record.name))
     if not all(map(is_other_data, entries)):
         yield from chain(first, records)
     elif source.named_by_user:
@@ -119,7 +124,7 @@ def _bytes(record: Record) -> bytes:
 
 
 def _legacy_studies(record: Record) -> Iterator[Trial]:
-    root = parse_xml(_bytes(record), record.name)
+    root = parse_xml(without_element(_bytes(record), "clinical_results"), record.name)
     if root.tag != "clinical_study" and not record.named_by_user:
         return
     try:
@@ -130,7 +135,8 @@ def _legacy_studies(record: Record) -> Iterator[Trial]:
 
 def _entries(record: Record, on_error: OnError) -> Iterable[Entry]:
     if record.suffix == ".json":
-        return json_entries(_text(record), record.name)
+        study = clean_study(record.content)
+        return [(record.name, study)] if study else json_entries(_text(record), record.name)
     if record.suffix in _YAML:
         return yaml_entries(_text(record), record.name)
     if record.suffix in TABLE_SUFFIXES:
