@@ -1,19 +1,16 @@
 """How long a cold `eval` takes on a run of 75 topics and 1,000 rows each, beside ir_measures."""
 
-import os
 import random
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.data import DATA
+from benchmarks.data import TREC
+from benchmarks.timing import TRIALSIEVE, median_run
 from trialsieve.evaluation.judgments import read_judgments
 from trialsieve.evaluation.runs import RUN_DEPTH, Answer, scored_by_place, trec_lines
 
-QRELS = DATA / "trec" / "ct" / "qrels2021.txt"
+QRELS = TREC / "ct" / "qrels2021.txt"
 REPEATS = 5
 
 
@@ -29,27 +26,14 @@ def random_run() -> str:
     return "".join(trec_lines(answers, "random"))
 
 
-def report(name: str, *command: str | Path) -> None:
-    walls, before = [], os.times()
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", *command], check=True, stdout=subprocess.DEVNULL)
-        walls.append(time.perf_counter() - start)
-    after = os.times()
-    cpu = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    print(f"{name}: median {statistics.median(walls):.2f} s; mean CPU {cpu / REPEATS:.2f} s")
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder) / "run"
         run.write_text(random_run())
-        for convention in ("official", "paper"):
-            options = ("--convention", convention)
-            report(f"eval, {convention}, 39 measures", "trialsieve", "eval", run, QRELS, *options)
-        report("ir_measures, 2 measures", "ir_measures", QRELS, run, "nDCG@10", "P(rel=2)@10")
+        ours = median_run(REPEATS, *TRIALSIEVE, "eval", run, QRELS)
+        print(f"eval, 39 measures: {ours}")
+        command = sys.executable, "-m", "ir_measures", QRELS, run, "nDCG@10", "P(rel=2)@10"
+        print(f"ir_measures, 2 measures: {median_run(REPEATS, *command)}")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.data import CACHE, DATA, registry
+from benchmarks.data import CACHE, IDEAL_CANDIDATES, TREC, registry
+from benchmarks.timing import TRIALSIEVE
 
-TREC = DATA / "trec"
 POOLS = {
     "2021": ("ct/topics2021.xml", "pools/2021.qrels"),
     "sigir-2016": ("sigir2016/topics-2014_2015-description.topics", "pools/sigir.qrels"),
@@ -21,8 +21,7 @@ POOLS = {
 
 def arguments(name: str) -> list[str | Path]:
     if name == "ideal":
-        cases = DATA.parent / "cases" / "ideal-candidates.jsonl"
-        return ["ideal-candidates", cases, "--as-of", "2027-01-02"]
+        return ["ideal-candidates", IDEAL_CANDIDATES, "--as-of", "2027-01-02"]
     topics, qrels = POOLS[name]
     local = ["--topics", TREC / topics, "--qrels", TREC / qrels, "--no-download"]
     partial = [] if name == "2023" else ["--corpus", registry("partial")]
@@ -32,7 +31,7 @@ def arguments(name: str) -> list[str | Path]:
 def main() -> None:
     for name in sys.argv[1:] or [*POOLS, "ideal"]:
         shared = ["--corpus", registry("full"), "--workdir", CACHE / "tracks"]
-        subprocess.run([sys.executable, "-m", "trialsieve", *arguments(name), *shared], check=True)
+        subprocess.run([*TRIALSIEVE, *arguments(name), *shared], check=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from trialsieve.matching.settings import Settings
 from trialsieve.patients.model import Patient
 from trialsieve.trials.model import Trial
 
-_DEEP = 500
+DEEP = 500
 _NO_FILTERS = Filters()
 _DEFAULT_SETTINGS = Settings()
 
@@ -50,16 +50,16 @@ class Index:
         *,
         filters: Filters = _NO_FILTERS,
         problems: Sequence[str | Problem] = (),
-        whole_ranking: bool = False,
+        whole_ranking: bool | None = None,
         settings: Settings = _DEFAULT_SETTINGS,
     ) -> Matches:
         """The best `top` trials, ruled-out ones included.
 
         Names in `problems` replace the problems found in the record; a `Problem` joins them.
-        A list is not padded with unrelated trials. With `whole_ranking`, or a `top` of 500 or
-        more, nothing is left out: deep in a ranking, a weak match is still better than none.
+        A list is not padded with unrelated trials. With `whole_ranking`, the default for a `top` of
+        500 or more, nothing is left out: that deep, a weak match is still better than none.
         """
-        whole_ranking = whole_ranking or top >= _DEEP
+        whole_ranking = top >= DEEP if whole_ranking is None else whole_ranking
         return match(
             self.store, patient, top, any_status, filters, problems, whole_ranking, settings
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import accumulate
 
@@ -32,11 +32,13 @@ _IN_THIS_PROCESS = Batch()
 class Standing(IntEnum):
     """The order of the list. Within each of these, the score decides."""
 
-    FITS = 0
-    RULED_OUT = 1
-    UNRELATED = 2
+    ELIGIBLE = auto()
+    """They have the trial's problem, and no criterion is open."""
+    FITS = auto()
+    RULED_OUT = auto()
+    UNRELATED = auto()
     """Nothing rules them out, but nothing shows that they have the trial's problem."""
-    UNRELATED_AND_RULED_OUT = 3
+    UNRELATED_AND_RULED_OUT = auto()
 
 
 class Candidate(Struct, frozen=True):
@@ -92,6 +94,8 @@ def _candidate(patient: Patient, match: Match) -> Candidate:
     related = problem or match.score >= RELATED_SCORE or verdict is Verdict.LIKELY_ELIGIBLE
     if verdict is Verdict.RULED_OUT:
         standing = Standing.RULED_OUT if related else Standing.UNRELATED_AND_RULED_OUT
+    elif problem and verdict is Verdict.LIKELY_ELIGIBLE:
+        standing = Standing.ELIGIBLE
     else:
         standing = Standing.FITS if related else Standing.UNRELATED
     return Candidate(

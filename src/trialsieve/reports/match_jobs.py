@@ -81,7 +81,7 @@ class Search:
         parts = type(self).__name__, self.index.digest, options
         return msgspec.msgpack.encode(parts, order="deterministic")
 
-    def find(self, patient: Patient, whole_ranking: bool) -> Matches:
+    def find(self, patient: Patient, whole_ranking: bool | None = None) -> Matches:
         index = _open(self.index)
         search = (
             partial(self.reader.match, index, policy=self.policy) if self.reader else index.match
@@ -100,7 +100,7 @@ class ReportJob(Search):
     result_type = MatchReport
 
     def __call__(self, patient: Patient) -> MatchReport:
-        return report_of(self.find(patient, whole_ranking=False))
+        return report_of(self.find(patient))
 
 
 class RankingJob(Search):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trialsieve.eligibility.results import Assessment, Decider, Verdict
 from trialsieve.eligibility.screening import check
-from trialsieve.matching.api import Index
+from trialsieve.matching.api import DEEP, Index
 from trialsieve.matching.filters import Filters
 from trialsieve.matching.problems import named_problem
 from trialsieve.matching.reader.asking import Asker, Model
@@ -51,7 +51,7 @@ class SecondReader:
         policy: Policy | None = None,
         filters: Filters | None = None,
         problems: Sequence[str | Problem] = (),
-        whole_ranking: bool = False,
+        whole_ranking: bool | None = None,
         settings: Settings | None = None,
     ) -> Matches:
         """`Index.match`, with the shortlist read. `Matches.reader` says what the model did."""
@@ -64,7 +64,7 @@ class SecondReader:
                 any_status,
                 filters=filters or Filters(),
                 problems=given,
-                whole_ranking=whole_ranking,
+                whole_ranking=top >= DEEP if whole_ranking is None else whole_ranking,
                 settings=settings,
             )
 
