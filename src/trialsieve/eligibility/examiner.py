@@ -44,7 +44,6 @@ _SPEAKS: dict[str, Callable[[Chart, str], object]] = {
     "c": conditions.speaks_of,
     "f": lambda chart, concept: chart.family.under(concept) or chart.family.over(concept),
     "t": treatments.speaks_of,
-    "w": lambda chart, stems: chart.wording.stems.issuperset(stems.split()),
     "m": lambda chart, keys: any(values.speaks_of(chart, key) for key in (keys, *keys.split())),
     "g": lambda chart, concept: (
         chart.patient.markers or (concept and conditions.speaks_of(chart, concept))
@@ -84,6 +83,8 @@ _EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
 
 
 def _speaks_of(chart: Chart, subject: str) -> bool:
+    if subject[:1] == "w":  # Two subjects in three.
+        return chart.wording.stems.issuperset(subject[1:].split())
     return bool(_SPEAKS[subject[:1]](chart, subject[1:]))
 
 

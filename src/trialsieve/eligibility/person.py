@@ -1,6 +1,7 @@
 """Age, sex, habits and reproductive states."""
 
 import re
+from functools import lru_cache
 from math import floor
 
 from trialsieve.clinical.amounts import Amount
@@ -21,7 +22,7 @@ from trialsieve.eligibility.states import fit_states
 from trialsieve.eligibility.tree import AgeIs, HasStatus, SexIs
 from trialsieve.eligibility.wording import states_in
 from trialsieve.patients.facts import Fact, Status, Topic, Use
-from trialsieve.patients.model import Evidence, Patient
+from trialsieve.patients.model import Age, Evidence, Patient
 
 _WEANED_YEARS = 2
 _LONGEST_PREGNANCY_DAYS = 305
@@ -47,10 +48,8 @@ def _quoted(evidence: Evidence | None) -> tuple[Evidence, ...]:
 def find_age(patient: Patient, leaf: AgeIs, wanted: bool) -> Finding:
     if patient.age is None:
         return Finding(UNKNOWN)
-    age = patient.age.in_unit(leaf.amount.unit)
-    if not ((leaf.amount.low or 0) % 1 or (leaf.amount.high or 0) % 1):  # In completed units.
-        last = (age.high or 0) - (1e-4 if age.high_open else 0)
-        age = Amount(floor(age.low or 0), floor(last))
+    is_whole = not ((leaf.amount.low or 0) % 1 or (leaf.amount.high or 0) % 1)
+    age = (_completed if is_whole else Age.in_unit)(patient.age, leaf.amount.unit)
     level = level_of(age.within(leaf.amount))
     if level == NO and leaf.amount.low_open and age.value == leaf.amount.low and wanted:
         level = UNKNOWN  # Some mean by "over 55" the day after the 55th birthday.
@@ -61,6 +60,13 @@ def find_age(patient: Patient, leaf: AgeIs, wanted: bool) -> Finding:
         _quoted(patient.age_evidence),
         lambda: f"The patient is {patient.age} old; the criterion says {leaf.amount}",
     )
+
+
+@lru_cache(maxsize=16)
+def _completed(age: Age, unit: str) -> Amount:
+    exact = age.in_unit(unit)
+    last = (exact.high or 0) - (1e-4 if exact.high_open else 0)
+    return Amount(floor(exact.low or 0), floor(last))
 
 
 def find_sex(patient: Patient, leaf: SexIs) -> Finding:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from itertools import chain
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -111,18 +110,15 @@ class Screening(Struct, frozen=True, gc=False):
 OTHER_COHORTS = "Other cohorts"
 
 
-class Standing(NamedTuple):
-    """How many criteria have each outcome that bears on the verdict."""
+Standing = tuple[int, int, int]
+"""How many criteria fail, are unknown, and pass."""
 
-    failed: int
-    unknown: int
-    passed: int
 
-    @property
-    def verdict(self) -> Verdict:
-        if self.failed:
-            return Verdict.RULED_OUT
-        return Verdict.NEEDS_INFORMATION if self.unknown else Verdict.LIKELY_ELIGIBLE
+def verdict_of(standing: Standing) -> Verdict:
+    failed, unknown, _ = standing
+    if failed:
+        return Verdict.RULED_OUT
+    return Verdict.NEEDS_INFORMATION if unknown else Verdict.LIKELY_ELIGIBLE
 
 
 def fittest(cohorts: Iterable[tuple[str, ...]], standing_in: Callable[[str], Standing]) -> str:
@@ -143,10 +139,10 @@ def best_cohort(outcomes: Sequence[tuple[tuple[str, ...], Outcome]]) -> tuple[Ve
 
     def standing_in(name: str) -> Standing:
         held = [outcome for cohorts, outcome in outcomes if not cohorts or name in cohorts]
-        return Standing(*map(held.count, (Outcome.FAIL, Outcome.UNKNOWN, Outcome.PASS)))
+        return held.count(Outcome.FAIL), held.count(Outcome.UNKNOWN), held.count(Outcome.PASS)
 
     name = fittest((cohorts for cohorts, _ in outcomes), standing_in)
-    return standing_in(name).verdict, name
+    return verdict_of(standing_in(name)), name
 
 
 def conclude(criteria: Iterable[CriterionResult]) -> Assessment:

@@ -3,14 +3,21 @@
 from functools import cache
 from struct import Struct
 
-from msgspec.structs import replace
-
 from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Finding
-from trialsieve.eligibility.results import Outcome, Screening, Standing, Verdict, fittest
+from trialsieve.eligibility.results import (
+    Outcome,
+    Screening,
+    Standing,
+    Verdict,
+    fittest,
+    verdict_of,
+)
 from trialsieve.eligibility.tree import AgeIs, HasCondition, Leaf, SexIs
 
 _FIELDS = Screening.__struct_fields__[1:]
 _PACKED = Struct(f"<{len(_FIELDS)}I")
+_FLAGS = [at for at, name in enumerate(_FIELDS) if name.startswith(("disease", "age_or_sex"))]
+_UNDECIDED = Verdict.NEEDS_INFORMATION
 _OUTCOMES = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.UNKNOWN, Outcome.PRESUMED, Outcome.PASS)
 
 # What the evidence behind a criterion points to.
@@ -75,19 +82,14 @@ def in_best_cohort(shared: Tally, others: list[tuple[tuple[str, ...], Tally]]) -
 
 
 def screening_of(total: Tally) -> Screening:
-    counts = _PACKED.unpack(total.to_bytes(_PACKED.size, "little"))
-    found = Screening(Verdict.NEEDS_INFORMATION, *counts)
-    return replace(
-        found,
-        verdict=_standing(found).verdict,
-        disease_met=found.disease_met > 0,
-        disease_failed=found.disease_failed > 0,
-        age_or_sex_failed=found.age_or_sex_failed > 0,
-    )
+    counts = list(_PACKED.unpack(total.to_bytes(_PACKED.size, "little")))
+    for at in _FLAGS:
+        counts[at] = counts[at] > 0
+    return Screening(verdict_of(_standing(Screening(_UNDECIDED, *counts))), *counts)
 
 
 def _standing(found: Screening) -> Standing:
-    return Standing(
+    return (
         found.inclusions_failed + found.exclusions_hit,
         found.inclusions_unknown + found.exclusions_unknown,
         found.inclusions_met + found.exclusions_passed,
