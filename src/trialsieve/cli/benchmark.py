@@ -20,8 +20,7 @@ from trialsieve.cli.experiments import (
 )
 from trialsieve.cli.formats import AsJson, write_result
 from trialsieve.cli.literature import TechniquesOn
-from trialsieve.cli.options import Workers
-from trialsieve.cli.patient import CaseField, TopicField
+from trialsieve.cli.options import CaseField, TopicField, Workers
 from trialsieve.cli.reader import DEFAULT_POLICY, with_policy, with_reader
 from trialsieve.common.errors import TrialsieveError, require_extra
 from trialsieve.evaluation.conventions import Convention

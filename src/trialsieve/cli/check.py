@@ -7,8 +7,8 @@ import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to
 from trialsieve.cli.formats import TableOrJson
-from trialsieve.cli.options import AsOf, IndexFolder, Output
-from trialsieve.cli.patient import OnePatient, with_warnings
+from trialsieve.cli.options import AsOf, IndexFolder, OnePatient, Output
+from trialsieve.cli.patient import with_warnings
 from trialsieve.cli.reader import with_reader
 from trialsieve.common.errors import InputError
 

@@ -8,8 +8,17 @@ import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to, progress, tell
 from trialsieve.cli.formats import FORMAT
-from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
-from trialsieve.cli.patient import CaseField, OnePatient, TopicField, with_warnings
+from trialsieve.cli.options import (
+    AsOf,
+    CaseField,
+    IndexFolder,
+    OnePatient,
+    Output,
+    PatientFiles,
+    TopicField,
+    Workers,
+)
+from trialsieve.cli.patient import with_warnings
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.literature.techniques import Question, Technique, switched
 

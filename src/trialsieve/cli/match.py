@@ -9,8 +9,16 @@ from trialsieve.cli.batch import Scheduler, running
 from trialsieve.cli.console import ErrorTally, tell
 from trialsieve.cli.filters import check_portfolio, with_filters
 from trialsieve.cli.formats import MatchFormat, refuse_binary_on_terminal, write_matches
-from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
-from trialsieve.cli.patient import CaseField, OnePatient, TopicField
+from trialsieve.cli.options import (
+    AsOf,
+    CaseField,
+    IndexFolder,
+    OnePatient,
+    Output,
+    PatientFiles,
+    TopicField,
+    Workers,
+)
 from trialsieve.cli.reader import DEFAULT_POLICY, NEEDS_SERVER, with_policy, with_reader
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.common.paths import index_folder

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from copy import copy
 from datetime import date
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, get_args
@@ -11,6 +12,12 @@ from typing import Annotated, get_args
 import typer
 
 Command = Callable[..., None]
+
+
+class CaseField(StrEnum):
+    DESCRIPTION = "description"
+    SUMMARY = "summary"
+    NOTE = "note"
 
 
 def _parse_date(text: str) -> date:
@@ -39,6 +46,12 @@ Output = Annotated[
 PatientFiles = Annotated[
     list[Path],
     typer.Argument(metavar="PATIENT...", help="Notes, health records, folders or archives."),
+]
+OnePatient = Annotated[
+    bool, typer.Option("--one-patient", help="The files are all documents of the same patient.")
+]
+TopicField = Annotated[
+    CaseField, typer.Option("--field", help="Which text of a TREC CDS topic to read.")
 ]
 Workers = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes to use. Default: all cores.")

@@ -1,7 +1,6 @@
 """`patient`: show what was understood of a record."""
 
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,26 +8,12 @@ import typer
 
 from trialsieve.cli.console import ErrorTally, console, output_to, tell
 from trialsieve.cli.formats import TableOrJson
-from trialsieve.cli.options import AsOf, Output, PatientFiles
+from trialsieve.cli.options import AsOf, CaseField, OnePatient, Output, PatientFiles, TopicField
 
 if TYPE_CHECKING:
     from trialsieve.patients.model import Patient
 
 app = typer.Typer()
-
-
-class CaseField(StrEnum):
-    DESCRIPTION = "description"
-    SUMMARY = "summary"
-    NOTE = "note"
-
-
-OnePatient = Annotated[
-    bool, typer.Option("--one-patient", help="The files are all documents of the same patient.")
-]
-TopicField = Annotated[
-    CaseField, typer.Option("--field", help="Which text of a TREC CDS topic to read.")
-]
 
 
 def with_warnings(patients: Iterable["Patient"]) -> Iterator["Patient"]:

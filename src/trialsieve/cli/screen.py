@@ -10,8 +10,16 @@ from trialsieve.cli.batch import Scheduler, running
 from trialsieve.cli.check import find_trial
 from trialsieve.cli.console import ErrorTally
 from trialsieve.cli.formats import CohortFormat, refuse_binary_on_terminal, write_cohorts
-from trialsieve.cli.options import AsOf, IndexFolder, Output, PatientFiles, Workers
-from trialsieve.cli.patient import CaseField, OnePatient, TopicField
+from trialsieve.cli.options import (
+    AsOf,
+    CaseField,
+    IndexFolder,
+    OnePatient,
+    Output,
+    PatientFiles,
+    TopicField,
+    Workers,
+)
 from trialsieve.common.errors import InputError, OnError
 
 if TYPE_CHECKING:

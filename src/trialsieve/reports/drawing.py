@@ -85,5 +85,9 @@ def print_table(
     )
     for row in rows:
         table.add_row(*(line(cell) if isinstance(cell, str) else cell for cell in row))
+    if (
+        console.measure(table).maximum >= console.width
+    ):  # Closer columns read better than broken names.
+        table.padding = 0
     say(console, f"\n{title}", "bold")
     console.print(table)

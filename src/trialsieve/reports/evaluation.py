@@ -24,7 +24,10 @@ _CURVES = {"Recall": "Recall of the ranking", CANDIDATE_RECALL: "Recall of the c
 _SUMMARY = ("Mean", "Median", "95% interval")
 _BY_TOPIC = ("infNDCG", "infAP", "nDCG@10", "P@10", "R-precision", "MRR", "Judged@10")
 _FAULTS_SHOWN = 100
-_MARKS = "Paired t-test: * significant at 95%, ** at 98%. Holm: corrected for the runs compared."
+_MARKS = (
+    "W/L/T: topics won, lost and tied. Paired t-test: * significant at 95%, ** at 98%. "
+    "Holm: corrected for the runs compared."
+)
 
 
 def number(value: float | None, form: str = ".4f") -> str:
@@ -84,7 +87,7 @@ def print_recall(console: Console, result: Evaluation, curve: str = "Recall") ->
 
 def print_comparison(console: Console, comparison: Comparison, per_topic: bool = False) -> None:
     baseline = comparison.baseline
-    header = ("Run", "Mean", "Change", "95% interval", "Won/lost/tied", "p", "Holm")
+    header = ("Run", "Mean", "Change", "95% interval", "W/L/T", "p", "Holm")
     for measure, group in groupby(comparison.differences, lambda difference: difference.measure):
         differences = list(group)
         level = differences[0].level
