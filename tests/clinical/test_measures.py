@@ -158,3 +158,17 @@ def test_nothing_is_derived_from_nothing_or_by_an_adult_formula_for_a_child():
 def test_karnofsky_lies_in_the_range_of_its_own_ecog(score):
     ecog = derive("ecog", {"karnofsky": exactly(score)}).amount
     assert exactly(score).within(derive("karnofsky", {"ecog": ecog}).amount)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "unit", "asked"),
+    [("platelets", 5.0, "10^999/L", "10^9/L"), ("HbA1c", 1e308, "%", "mmol/mol")],
+)
+def test_an_absurd_result_in_a_record_is_compared_without_overflow(name, value, unit, asked):
+    key, amount, _ = reading_of(name, value, unit)
+    assert compare(key, amount, Amount(None, 1, asked)).holds is not True
+
+
+def test_a_name_with_no_number_near_it_may_have_a_result_in_words():
+    [reading] = find_readings(Tokens("Creatinine was elevated"))
+    assert (reading.measure, reading.amount.unit) == ("creatinine", "xULN")

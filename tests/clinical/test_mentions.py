@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from trialsieve.clinical import terms
 from trialsieve.clinical.mentions import find_mentions
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import vocabulary
@@ -121,3 +122,13 @@ def test_mentions_are_in_order_never_overlap_and_point_at_their_tokens(text):
             == tokens.words[mention.first : mention.last]
         )
         assert mention.concept in vocabulary()
+
+
+def test_the_words_kept_are_bounded_and_forgetting_them_changes_nothing(monkeypatch):
+    monkeypatch.setattr(terms, "_MOST_WORDS_KEPT", 3)
+    text = f"qwxa qwxb renal or hepatic impairment qwxc {'z' * 500} qwxd asthma"
+    assert names(text) == names("renal or hepatic impairment, asthma")
+    kept = terms.look_up.__self__
+    assert len(kept) <= 3
+    terms.look_up("z" * 500)
+    assert "z" * 500 not in kept

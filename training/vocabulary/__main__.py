@@ -57,14 +57,12 @@ def write(graph: Graph) -> None:
     rows = {key: concept.id + "\thidden" * (key in hidden) for key, concept in terms.items()}
     _save("terms", (f"{key}\t{row}" for key, row in (rows | dict.fromkeys(decoys, "")).items()))
     _save("codes", (f"{code}\t{graph.get(id).id}" for code, id in graph.codes.items()))
-    _save(
-        "synonyms",
-        (
-            f"{terms[key].id}\t{name}"
-            for key, name in graph.spellings.items()
-            if key not in hidden and "," not in name and key != key_of(terms[key].name)
-        ),
+    synonyms = (
+        f"{terms[key].id}\t{name}"
+        for key, name in graph.spellings.items()
+        if key not in hidden and "," not in name and key != key_of(terms[key].name)
     )
+    _save("synonyms", synonyms)
 
 
 def main() -> None:

@@ -225,9 +225,8 @@ def add_codes(graph: Graph, sources: Sources) -> None:
             graph.codes[code_key("ICD10", entry.id)] = concept.id
     for row in table("codes", Codes):
         for system, codes in (("ICD10", row.icd10), ("SNOMED", row.snomed)):
-            graph.codes.update(
-                {code_key(system, code): graph.named(row.concept).id for code in codes}
-            )
+            for code in codes:
+                graph.codes[code_key(system, code)] = graph.named(row.concept).id
 
 
 def hide_terms(graph: Graph) -> None:
@@ -240,7 +239,6 @@ def hide_terms(graph: Graph) -> None:
             concept = graph.get(id)
             # "Refractory anemia" is no anemia; but HPO files nothing "recurrent" under the disease.
             is_subtype = plain in graph.ancestors(concept) or concept.id.startswith("HP:")
-            if plain.kind in DISORDERS and (
-                concept is plain or (is_subtype and not concept.stated)
-            ):
+            is_the_plain_one = concept is plain or (is_subtype and not concept.stated)
+            if plain.kind in DISORDERS and is_the_plain_one:
                 graph.hidden.add(key)

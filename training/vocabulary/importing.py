@@ -16,20 +16,8 @@ _GROUPING = re.compile(r"Abnormal|.* (?:abnormality|morphology|physiology)$")
 # MONDO files a disease under the inherited risk of it, and gives the risk the disease's names.
 _PREDISPOSITION = re.compile(r"susceptib|predispos|resistance to")
 _PADDED = re.compile(r" infectious disease$|(?:(?<=ia)|(?<=is)|(?<=ism)) (?:disease|disorder)$")
-_VAGUE_HEADS = {
-    term_key(word)
-    for word in (
-        "disease",
-        "syndrome",
-        "procedure",
-        "therapy",
-        "agent",
-        "technique",
-        "test",
-        "symptom",
-        "complication",
-    )
-}
+_VAGUE_WORDS = "disease syndrome procedure therapy agent technique test symptom complication"
+_VAGUE_HEADS = set(map(term_key, _VAGUE_WORDS.split()))
 
 
 def import_sources(graph: Graph, sources: Sources) -> None:
@@ -48,9 +36,8 @@ def import_sources(graph: Graph, sources: Sources) -> None:
     _import_hpo(graph, hpo)
     _import_mesh(graph, mesh)
     _tidy_names(graph)
-    _import_drugs_by_stem(
-        graph, [*(e for e in mesh if e.trees and e.trees[0][0] == "D"), *sources.mesh_supplement()]
-    )
+    chemicals = [entry for entry in mesh if entry.trees and entry.trees[0][0] == "D"]
+    _import_drugs_by_stem(graph, [*chemicals, *sources.mesh_supplement()])
     for entry in sources.genes():
         gene = graph.add(entry.id, Kind.GENE, entry.name)
         # A short symbol without a digit is more often something else; genes.tsv has the exceptions.
@@ -138,11 +125,9 @@ def _import_mesh(graph: Graph, entries: list[Entry]) -> None:
             concept = graph.add(entry.id, kind, name)
             graph.add_names(concept, [name], take=kind in DISORDERS)
             for parent, branch in zip(entry.parents, found, strict=True):
-                if (
-                    parent
-                    and branch
-                    and (branch.is_a or _is_narrower(names[entry.id], names[parent]))
-                ):
+                if not parent or not branch:
+                    continue
+                if branch.is_a or _is_narrower(names[entry.id], names[parent]):
                     concept.parents.add(parent)
         _absorb(graph, concept, entry, written)
         graph.codes[code_key("MESH", entry.id)] = concept.id

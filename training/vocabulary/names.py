@@ -28,6 +28,16 @@ _SALT = re.compile(
     r"tosylate|malate|hydrobromide|disodium)$",
     re.I,
 )
+_SWAPS = {
+    "cancer": ("carcinoma", "ca"),
+    "carcinoma": ("cancer", "ca"),
+    " metastas": (" met",),
+    "tumor": ("neoplasms",),
+    "neoplasms": ("tumor",),
+    "squamous cell carcinoma": ("scc", "squamous carcinoma"),
+    "adenocarcinoma": ("adenoca",),
+    "fracture": ("fx",),
+}
 
 
 def is_acronym(name: str) -> bool:
@@ -80,15 +90,3 @@ def variants(key: str) -> Iterator[str]:
     for word, others in _SWAPS.items():
         if word in key:
             yield from (re.sub(rf"\b{word}\b", other, key) for other in others)
-
-
-_SWAPS = {
-    "cancer": ("carcinoma", "ca"),
-    "carcinoma": ("cancer", "ca"),
-    " metastas": (" met",),
-    "tumor": ("neoplasms",),
-    "neoplasms": ("tumor",),
-    "squamous cell carcinoma": ("scc", "squamous carcinoma"),
-    "adenocarcinoma": ("adenoca",),
-    "fracture": ("fx",),
-}

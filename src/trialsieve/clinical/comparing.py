@@ -37,9 +37,8 @@ def compare(
     haves, bounds = _options(found, have), _options(found, asked)
     if not have.unit and not asked.unit and len(haves) > 1 and len(bounds) > 1:
         haves, bounds = haves[:1], bounds[:1]
-    results = [
-        _compare(found, one, bound, normal, sex, age_years) for one in haves for bound in bounds
-    ]
+    usual = _default_ranges(found, sex, age_years)
+    results = [_compare(found, one, bound, normal, usual) for one in haves for bound in bounds]
     holds = agreed(result.holds for result in results)
     if len(haves) > 1 or len(bounds) > 1:
         remark = "" if holds is not None else " and it depends on the unit, which is not given"
@@ -59,12 +58,7 @@ def _convert(found: Measure | None, amount: Amount, unit: str) -> Amount | None:
 
 
 def _compare(
-    found: Measure | None,
-    have: Amount,
-    asked: Amount,
-    normal: Amount | None,
-    sex: str | None,
-    age_years: float | None,
+    found: Measure | None, have: Amount, asked: Amount, normal: Amount | None, usual: list[Amount]
 ) -> Comparison:
     if have.unit == asked.unit:
         return Comparison(have.within(asked))
@@ -74,7 +68,7 @@ def _compare(
         pairs = ((_absolute(have, each), _absolute(asked, each)) for each in ranges)
         return Comparison(agreed(a.within(b) if a and b else None for a, b in pairs))
     if have.unit in LIMIT_UNITS or asked.unit in LIMIT_UNITS:
-        return _against_limits(found, have, asked, normal, sex, age_years)
+        return _against_limits(found, have, asked, normal, usual)
     converted = _convert(found, have, asked.unit)
     if converted is None:
         return Comparison(None, ", in a unit that cannot be converted")
@@ -87,7 +81,7 @@ def _compare(
 
 def _absolute(relative: Amount, normal: Amount) -> Amount | None:
     if relative.unit == "normal":
-        if not normal.numbers or normal.high is None:
+        if normal.high is None:
             return None
         return Amount(normal.low or 0, normal.high, normal.unit, outside=relative.outside)
     limit = normal.high if relative.unit == "xULN" else normal.low
@@ -108,20 +102,15 @@ def _default_ranges(
 
 
 def _against_limits(
-    found: Measure | None,
-    have: Amount,
-    asked: Amount,
-    normal: Amount | None,
-    sex: str | None,
-    age_years: float | None,
+    found: Measure | None, have: Amount, asked: Amount, normal: Amount | None, usual: list[Amount]
 ) -> Comparison:
     is_told = have.unit in LIMIT_UNITS
     relative, number = (have, asked) if is_told else (asked, have)
     if normal and not normal.unit:
         normal = normal.in_unit(have.unit)
     own = normal if normal and _absolute(relative, normal) else None
-    ranges = [own] if own else _default_ranges(found, sex, age_years)
-    ranges = [each for usual in ranges if (each := _convert(found, usual, number.unit))]
+    converted = (_convert(found, each, number.unit) for each in ([own] if own else usual))
+    ranges = list(filter(None, converted))
     if not ranges:
         return Comparison(None, ", and its normal limit is not known")
 

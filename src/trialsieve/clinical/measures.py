@@ -69,7 +69,7 @@ class Measure(Struct, frozen=True, eq=False):
         if self.key == "hba1c" and (amount.unit, unit) == ("mmol/mol", "%"):
             return amount.mapped(lambda value: round(value / 10.929 + 2.15, 1), unit)
         if self.key == "hba1c" and (amount.unit, unit) == ("%", "mmol/mol"):
-            return amount.mapped(lambda value: round((value - 2.15) * 10.929), unit)
+            return amount.mapped(lambda value: round((value - 2.15) * 10.929, 0), unit)
         return convert(amount, unit, self.molar_mass, self.valence)
 
     def possible(self, amount: Amount) -> list[Amount]:

@@ -33,8 +33,7 @@ def find_mentions(tokens: Tokens) -> list[Mention]:
     # This loop runs for every word of every trial. `word` is the one before `at`.
     word = look_up("")
     for at, following in enumerate([*words, word]):
-        longer = word.node.longer
-        goes_on = longer and (following.key in longer or following.is_silent)
+        goes_on = following.key in word.followers
         if goes_on or word.stands_alone:
             if word.is_bare_head:
                 bare_heads.append(at - 1)

@@ -100,7 +100,7 @@ class _Lists:
         """Add the item that ends at `last`, if there is one, and say where it starts."""
         for first in range(max(last - _LONGEST_ITEM, 0), last):
             node: Node | None = self._words[first].node
-            if not node or not node.longer or True in self.taken[first:last]:
+            if not node or not node.followers or True in self.taken[first:last]:
                 continue
             if first + 1 < last:
                 node = self._reach(node, first + 1, last)

@@ -19,7 +19,10 @@ _BARE_HEADS = frozenset(
     for word in ("disease", "disorder", "cancer", "condition", "dysfunction", "impairment")
     for ending in ("", "s")
 )
+_PASSED_OVER = "\t"
+"""The key of a hyphen, a line break and their like, which may stand inside any term."""
 _MOST_SKIPPED = 4
+_LONGEST_WORD = 100  # Longer than any in the vocabulary, so not worth keeping.
 _MOST_WORDS_KEPT = 1 << 17
 
 
@@ -28,25 +31,28 @@ class Node(Struct, frozen=True, gc=False):
 
     key: str
     term: Term | None
-    longer: dict[str, "Node | None"]
-    """By each word with which a term goes on. None until a text has gone that way."""
+    followers: frozenset[str]
+    """The key of each word with which a longer term may go on."""
+    longer: dict[str, "Node"] = {}
+    """For those followers that a text has had."""
 
 
 class Word(Struct, frozen=True, gc=False):
     """All that the vocabulary knows of one way of writing a word."""
 
     key: str
+    followers: frozenset[str]
+    """Those of its node."""
+    stands_alone: bool
+    """It may matter whatever follows it."""
     node: Node
     term: Term | None
     """What it means on its own."""
     is_ambiguous: bool
     is_bare_head: bool
-    stands_alone: bool
-    """It may matter whatever follows it."""
-    is_silent: bool
 
 
-_DEAD_END = Node("", None, {})
+_DEAD_END = Node("", None, frozenset())
 
 
 def _findable(key: str) -> Term | None:
@@ -55,8 +61,10 @@ def _findable(key: str) -> Term | None:
 
 
 def _node(key: str) -> Node:
-    term, following = _findable(key), vocabulary().words_after(key)
-    return Node(key, term, dict.fromkeys(following)) if term or following else _DEAD_END
+    term, followers = _findable(key), vocabulary().words_after(key)
+    if followers:
+        return Node(key, term, frozenset([*followers, _PASSED_OVER]))
+    return Node(key, term, _DEAD_END.followers) if term else _DEAD_END
 
 
 _first_node = lru_cache(maxsize=_MOST_WORDS_KEPT)(_node)
@@ -64,14 +72,18 @@ _first_node = lru_cache(maxsize=_MOST_WORDS_KEPT)(_node)
 
 class _Words(dict[str, Word]):
     def __missing__(self, written: str) -> Word:
+        if len(written) > _LONGEST_WORD:
+            return self[""]
         if len(self) >= _MOST_WORDS_KEPT:
             self.clear()
         key = fold(written)
         node = _first_node(key)
         term = (not written.islower() and _findable(acronym_key(written))) or node.term
         ambiguous, is_head = is_ambiguous(written), written.lower() in _BARE_HEADS
-        alone, silent = bool(term) or ambiguous or is_head, written in SILENT or written == "\n"
-        word = self[written] = Word(key, node, term, ambiguous, is_head, alone, silent)
+        if written in SILENT or written == "\n":
+            key = _PASSED_OVER
+        alone = term is not None or ambiguous or is_head
+        word = self[written] = Word(key, node.followers, alone, node, term, ambiguous, is_head)
         return word
 
 
@@ -82,17 +94,16 @@ def follow(tokens: Tokens, words: list[Word], node: Node, at: int) -> list[tuple
     """Each longer node that the tokens from `at` lead to, with the index just past it."""
     written, size, skipped = tokens.written, len(words), 0
     reached = []
-    while node.longer and at < size and skipped < _MOST_SKIPPED:
-        word = words[at]
+    while node.followers and at < size and skipped < _MOST_SKIPPED:
+        key = words[at].key
         at += 1
-        if written[at - 1] == "\n":
-            # A wrapped line goes on in lower case; a new item or a new sentence does not.
-            if at == size or not written[at][0].islower():
-                break
-        elif word.is_silent or (word.key == "s" and written[at - 2] in APOSTROPHES):
-            skipped += 1
-        elif word.key in node.longer and (following := _step(node, word.key)) is not _DEAD_END:
-            node, skipped = following, 0
+        if key == _PASSED_OVER or (key == "s" and written[at - 2] in APOSTROPHES):
+            if written[at - 1] != "\n":
+                skipped += 1
+            elif at == size or not written[at][0].islower():
+                break  # A wrapped line goes on in lower case; a new item or sentence does not.
+        elif key in node.followers and (step := _step(node, key)) is not _DEAD_END:
+            node, skipped = step, 0
             reached.append((node, at))
         elif written[at - 1] in _SIDES and node.key.endswith(" of"):
             skipped += 1
@@ -102,10 +113,9 @@ def follow(tokens: Tokens, words: list[Word], node: Node, at: int) -> list[tuple
 
 
 def _step(node: Node, key: str) -> Node:
-    following = node.longer[key]
-    if following is None:
-        following = node.longer[key] = _node(f"{node.key} {key}")
-    return following
+    if key not in node.longer:
+        node.longer[key] = _node(f"{node.key} {key}")
+    return node.longer[key]
 
 
 def longest(tokens: Tokens, words: list[Word], node: Node, at: int) -> tuple[Term | None, int]:

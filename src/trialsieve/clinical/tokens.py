@@ -29,7 +29,7 @@ class Tokens:
         edges = list(accumulate(map(len, pieces)))
         self.text = text
         self.written: list[str] = pieces[1::2]
-        self.words: list[str] = [word.lower() for word in self.written]
+        self.words: list[str] = list(map(str.lower, self.written))
         self.starts = edges[:-1:2]
         self.ends = edges[1::2]
         self.found: dict[object, Any] = {}

@@ -18,6 +18,7 @@ _POWER = re.compile(
     r" ?\+?(12|¹²|[2-9²³⁴⁵⁶⁷⁸⁹])(?!\d)(?:(?<=\(\d)\)|\^)?|[x×*] ?1,?000(?![\d,])",
     re.IGNORECASE,
 )
+_POWER_IN_KEY = re.compile(r"10\^(\d\d?)(?: |$)")
 _POWER_OPENERS = ("x", "×", "*", "·", "✕", "10")
 _PER = frozenset({"/", "per", "／"})
 _BEFORE_PERIOD = frozenset({"a", "an", "each", "every", "in"})
@@ -145,9 +146,8 @@ def _size(unit: str, molar_mass: float | None, valence: int) -> tuple[tuple[str,
     """The dimensions of a key, numerator first, and its size in their base units."""
     dimensions, size = [], 1.0
     for position, part in enumerate(unit.split("/")):
-        if part.startswith("10^"):
-            power, _, part = part.partition(" ")
-            size *= 10 ** int(power[3:]) if power[3:].isdecimal() else 1
+        if power := _POWER_IN_KEY.match(part):
+            size, part = size * 10 ** int(power[1]), part[power.end() :]
         known = _units().get(part or "cells")
         dimension, factor = (known.dimension, known.factor) if known else (part, 1)
         if dimension == "charge":
