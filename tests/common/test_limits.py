@@ -13,7 +13,8 @@ from tests.common.packing import docx_file, tarred, with_part, xlsx_file, zipped
 from trialsieve.common.archives import FREE_BYTES, MAX_MEMBERS
 from trialsieve.common.files import MAX_DOCUMENT_BYTES, MAX_JSON_VALUES
 from trialsieve.common.plain_yaml import MAX_DEPTH
-from trialsieve.common.tables import MAX_ROW_CELLS, MAX_SHEET_ROWS
+from trialsieve.common.tables import MAX_ROW_CELLS
+from trialsieve.common.workbooks import MAX_SHEET_ROWS
 from trialsieve.common.xml import MAX_MARKS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")

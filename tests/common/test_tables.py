@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trialsieve.common import tables
+from trialsieve.common import files, tables
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
 
@@ -64,7 +64,7 @@ def test_an_unclosed_quote_does_not_swallow_the_next_row():
 
 
 def test_a_large_file_is_streamed(monkeypatch):
-    monkeypatch.setattr(tables, "LARGEST_NON_UTF8", 10)
+    monkeypatch.setattr(files, "LARGEST_NON_UTF8", 10)
     assert rows("id,value\na,é")[0]["value"] == "é"
     with pytest.raises(InputError, match="UTF-8"):
         rows("id,value\na,é", "cp1252")

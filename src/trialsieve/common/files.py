@@ -21,6 +21,8 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 """The most that is held in memory at once: one file read whole, or one line of a stream."""
 MAX_JSON_VALUES = 10_000_000
 """Counted by commas and brackets. Parsed, each takes some 100 bytes, however short it is."""
+LARGEST_NON_UTF8 = 32 * 2**20
+"""A larger file is streamed, so its encoding cannot be worked out from the whole."""
 
 _OPEN_ARCHIVES = 4
 _CHUNK = 2**16
@@ -95,6 +97,36 @@ class Source:
 
     def read_text(self) -> str:
         return decode_text(self.read_bytes(), self.name)
+
+
+def text_lines(source: Source) -> Iterator[str]:
+    """A text file's lines with their ends, streamed if the file is large."""
+    with source.open() as stream:
+        head = stream.read(LARGEST_NON_UTF8 + 1)
+    if len(head) <= LARGEST_NON_UTF8:
+        yield from io.StringIO(decode_text(head, source.name) if head else "")
+        return
+    del head
+    with source.open() as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+        try:
+            for line in iter(partial(text.readline, MAX_DOCUMENT_BYTES), ""):
+                if len(line) == MAX_DOCUMENT_BYTES:
+                    raise InputError(
+                        source.name, f"has a line longer than {MAX_DOCUMENT_BYTES // 2**20} MB"
+                    )
+                yield line
+        except UnicodeDecodeError:
+            raise InputError(
+                source.name, f"must be saved as UTF-8, as it is over {LARGEST_NON_UTF8 // 2**20} MB"
+            ) from None
+
+
+def json_lines(source: Source) -> Iterator[tuple[str, str]]:
+    """The lines that are not blank, each with its place."""
+    for number, line in enumerate(text_lines(source), 1):
+        if not line.isspace():
+            yield f"{source.name}, line {number}", line
 
 
 def check_size(name: str, size: int) -> None:

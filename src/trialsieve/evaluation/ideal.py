@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import Source
-from trialsieve.common.tables import Table, column_key, read_table, text_lines
+from trialsieve.common.files import Source, text_lines
+from trialsieve.common.tables import Table, column_key, read_table
 from trialsieve.evaluation.corpus import TrialCorpus
 from trialsieve.evaluation.rows import bad_line, one_file
 from trialsieve.evaluation.saved import read_json

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from trialsieve.common.errors import InputError, OnError, stop
-from trialsieve.common.files import Source, find_sources
-from trialsieve.common.tables import text_lines
+from trialsieve.common.files import Source, find_sources, json_lines
 from trialsieve.common.xml import Element, parse_xml, stream_elements, without_element
 from trialsieve.literature.articles import Article, read_exported, read_jats, read_pubmed
 
@@ -58,9 +57,8 @@ def parse_record(record: Record, on_error: OnError = stop) -> Iterator[Article]:
 
 def _records(source: Source) -> Iterator[Record]:
     if source.suffix in _JSON_LINES and (source.named_by_user or source.suffix != ".json"):
-        for number, line in enumerate(text_lines(source), 1):
-            if line.strip():
-                yield Record(f"{source.name}, line {number}", line.encode(), is_json=True)
+        for place, line in json_lines(source):
+            yield Record(place, line.encode(), is_json=True)
     elif source.suffix == ".xml" and _is_set(source):
         yield from _members(source)
     elif source.suffix in (".xml", ".nxml"):

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from trialsieve.common.errors import InputError, OnError, stop
-from trialsieve.common.files import Source, decode_text, find_sources
-from trialsieve.common.tables import TABLE_SUFFIXES, text_lines
+from trialsieve.common.files import Source, decode_text, find_sources, json_lines
+from trialsieve.common.tables import TABLE_SUFFIXES
 from trialsieve.common.xml import parse_xml, without_element
 from trialsieve.trials.documents import (
     clean_study,
@@ -67,7 +67,8 @@ def records_of(source: Source, on_error: OnError = stop) -> Iterator[Record]:
     suffix = source.suffix
     try:
         if suffix in _JSON_LINES:
-            yield from _unless_other_data(_lines(source), source)
+            lines = (Record(place, ".json", line) for place, line in json_lines(source))
+            yield from _unless_other_data(lines, source)
         elif suffix in _SUFFIXES:
             record = Record(source.plain_name, suffix, source.read_bytes(), source.named_by_user)
             is_large = suffix == ".json" and len(record.content) > _LARGE_PAGE_BYTES
@@ -100,12 +101,6 @@ def _unless_other_data(records: Iterator[Record], source: Source) -> Iterator[Re
         yield from chain(first, records)
     elif source.named_by_user:
         raise InputError(source.name, "holds no trials")
-
-
-def _lines(source: Source) -> Iterator[Record]:
-    for number, line in enumerate(text_lines(source), 1):
-        if line.strip():
-            yield Record(f"{source.name}, line {number}", ".json", line)
 
 
 def _studies(page: Record) -> Iterator[Record]:

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Literal, TypeVar
 
-from trialsieve.common import tables
+from trialsieve.common import dates
 from trialsieve.trials.fields import parse_date, snake_case
 from trialsieve.trials.model import AgeBound, AgeUnit, Phase, Status, StudyType
 
@@ -115,7 +115,7 @@ def ages(text: str) -> tuple[AgeBound | None, AgeBound | None]:
 def day(text: str) -> date | None:
     """By the rules for a spreadsheet's cell, which refuse 01/02/2026 as it may be either."""
     try:
-        return parse_date(text) or tables.parse_date(text)
+        return parse_date(text) or dates.parse_date(text)
     except ValueError:
         raise _unclear(text, "a date that has one meaning", "YYYY-MM-DD") from None
 
