@@ -141,7 +141,9 @@ def read_study(study: Study) -> Trial:
         official_title=names.official_title,
         summary=protocol.description_module.brief_summary,
         description=protocol.description_module.detailed_description,
-        criteria=eligibility.eligibility_criteria,
+        criteria=fields.with_unread_ages(
+            eligibility.eligibility_criteria, eligibility.minimum_age, eligibility.maximum_age
+        ),
         conditions=protocol.conditions_module.conditions,
         keywords=protocol.conditions_module.keywords,
         mesh_terms=tuple(entry.term for entry in mesh.meshes),

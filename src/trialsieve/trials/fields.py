@@ -33,13 +33,18 @@ def parse_id(text: str) -> str:
 
 @lru_cache(maxsize=500)
 def parse_age(text: str) -> AgeBound | None:
-    text = text.strip().lower()
-    if text in ("", "n/a"):
-        return None
-    found = _AGE.fullmatch(text)
-    if not found:
-        raise ValueError(f"the age bound {text[:30]!r} is not a number and a unit")
-    return AgeBound(float(found[1]), cast(AgeUnit, found[2]))
+    found = _AGE.fullmatch(text.strip().lower())
+    return AgeBound(float(found[1]), cast(AgeUnit, found[2])) if found else None
+
+
+def with_unread_ages(criteria: str, *bounds: str) -> str:
+    """An age bound that cannot be read is neither ignored nor a reason to lose the trial."""
+    unread = [
+        f"- The record has an unreadable age limit ({' '.join(bound.split())[:40]})"
+        for bound in bounds
+        if not parse_age(bound) and bound.strip().lower() not in ("", "n/a")
+    ]
+    return join_criteria("\n".join(unread), "", criteria) if unread else criteria
 
 
 @lru_cache(maxsize=40_000)

@@ -40,19 +40,21 @@ def read_legacy_study(root: Element) -> Trial:
         raise ValueError("is not a ClinicalTrials.gov record: it has no <clinical_study>")
     study = _Node(root)
     eligibility = study.node("eligibility")
+    criteria = fields.dedent(eligibility.node("criteria").raw("textblock"))
+    youngest, oldest = eligibility.text("minimum_age"), eligibility.text("maximum_age")
     return Trial(
         id=fields.parse_id(study.node("id_info").text("nct_id")),
         title=study.text("brief_title") or study.text("official_title"),
         official_title=study.text("official_title"),
         summary=fields.unwrap(study.node("brief_summary").raw("textblock")),
         description=fields.unwrap(study.node("detailed_description").raw("textblock")),
-        criteria=fields.dedent(eligibility.node("criteria").raw("textblock")),
+        criteria=fields.with_unread_ages(criteria, youngest, oldest),
         conditions=study.texts("condition"),
         keywords=study.texts("keyword"),
         mesh_terms=study.node("condition_browse").texts("mesh_term"),
         interventions=tuple(map(_intervention, study.elements("intervention"))),
-        minimum_age=fields.parse_age(eligibility.text("minimum_age")),
-        maximum_age=fields.parse_age(eligibility.text("maximum_age")),
+        minimum_age=fields.parse_age(youngest),
+        maximum_age=fields.parse_age(oldest),
         sex=fields.parse_sex(eligibility.text("gender")),
         healthy_volunteers=_HEALTHY_VOLUNTEERS.get(eligibility.text("healthy_volunteers").lower()),
         study_type=fields.parse_study_type(study.text("study_type")),
