@@ -293,9 +293,9 @@ class _Reader:
                     lengths.append((Amount.exactly(int(word[1:]), unit), at, last))
             elif unit in TIME_UNITS and at not in counted and word_at(self.words, at - 1) != "-":
                 vague = phrases("vague count", True).at(self.words, at)
-                count = _ends(vague[0]) if vague else (2, 40) if word in _PLURALS else (1, 1)
+                low, high = _ends(vague[0]) if vague else (2, 40) if word in _PLURALS else (1, 1)
                 if vague or word in _PLURALS or word_at(self.words, at - 1) in ("past", "last"):
-                    lengths.append((Amount(*count, unit), vague[1] if vague else at, at + 1))
+                    lengths.append((Amount(low, high, unit), vague[1] if vague else at, at + 1))
         return [time for length in lengths if (time := self._from_length(*length))]
 
     def _from_length(self, length: Amount, at: int, last: int) -> Time | None:
