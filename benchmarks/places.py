@@ -1,15 +1,13 @@
 """Geocoding against the registry's own coordinates, and the filters at the registry's size."""
 
 import statistics
-from collections.abc import Callable
 from datetime import date
-from functools import partial
-from time import process_time
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.data import registry
+from benchmarks.timing import cpu_seconds
 from trialsieve.index.columns import bits
 from trialsieve.index.locations import POINT, location_keys
 from trialsieve.matching.filter_text import parse_filters
@@ -26,16 +24,10 @@ from trialsieve.trials.reading import read_trials
 SEGMENTS, TRIALS_A_SEGMENT, SITES_A_TRIAL = 20, 30_000, 5
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = process_time()
-    work()
-    return process_time() - start
-
-
 def measure_geocoding(sites: list[Site]) -> None:
     bare = [replace(site, latitude=None, longitude=None) for site in sites]
     for label in ("first pass", "cached"):
-        each = seconds(lambda: list(map(locate, bare))) / len(bare)
+        each = cpu_seconds(list, map(locate, bare)) / len(bare)
         print(f"geocoding, {label}: {each * 1e6:.1f} µs a site")
     errors = [
         distances_km(place, site.latitude, site.longitude)
@@ -78,12 +70,12 @@ def measure_filters(trials: Collection) -> None:
         "country": parse_filters(countries=["US"]),
         "portfolio of 500": parse_filters(ids=[f"T{n * 1000:010}" for n in range(500)]),
     }.items():
-        times = [seconds(partial(apply_filters, trials, patient, filters, False)) for _ in range(7)]
+        times = [cpu_seconds(apply_filters, trials, patient, filters, False) for _ in range(7)]
         print(f"  {label}: {statistics.median(times) * 1000:.0f} ms")
 
 
 def main() -> None:
-    print(f"first look-up: {seconds(lambda: find_place('Boston, MA')) * 1000:.0f} ms")
+    print(f"first look-up: {cpu_seconds(find_place, 'Boston, MA') * 1000:.0f} ms")
     trials = read_trials(registry("full") / "api-v2.zip")
     sites = [site for trial in trials for site in trial.sites if site.latitude is not None]
     measure_geocoding(sites)

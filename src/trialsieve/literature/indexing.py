@@ -18,7 +18,7 @@ KIND = "articles"
 
 _SUBFOLDER = "literature"
 _BATCH = 50
-_FIRST_COMMIT, _LONGEST_BETWEEN_COMMITS = 500, 4000
+_FIRST_COMMIT, _LONGEST_BETWEEN_COMMITS = 500, 12_000
 
 
 @dataclass
@@ -96,7 +96,7 @@ class _Job:
         self._precedence[document.id] = precedence
         self._store.add(document)
         self._uncommitted += 1
-        # Commits start close together, then spread out: each one is a file to search.
+        # Commits start close together, then spread out: each one is a file to hold open.
         earlier = len(self._store) - self._uncommitted
         if self._uncommitted >= min(max(earlier, _FIRST_COMMIT), _LONGEST_BETWEEN_COMMITS):
             self.commit()

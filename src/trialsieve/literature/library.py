@@ -64,8 +64,15 @@ class Results:
             article = self._library.article(int(self._numbers[place]))
             field, passage = best_passage(article, weights)
             yield Hit(
-                *(place + 1, name, score, article.title),
-                *(article.journal, article.year, passage, field, article.url),
+                rank=place + 1,
+                id=name,
+                score=score,
+                title=article.title,
+                journal=article.journal,
+                year=article.year,
+                passage=passage,
+                passage_field=field,
+                url=article.url,
             )
 
 
