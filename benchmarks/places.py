@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchmarks.data import registry
 from benchmarks.timing import cpu_seconds
 from trialsieve.index.columns import bits
-from trialsieve.index.locations import POINT, location_keys
+from trialsieve.index.locations import location_keys, site_points
 from trialsieve.matching.filter_text import parse_filters
 from trialsieve.matching.filters import apply_filters
 from trialsieve.patients.model import Patient
@@ -46,10 +46,9 @@ def large_collection(sites: list[Site]) -> Collection:
     ):
         trial = Trial("", sites=tuple(sites[at] for at in picks))
         terms = terms_of_keys(location_keys(trial))
-        points = np.array([(site.latitude, site.longitude) for site in trial.sites], POINT)
         columns = {"status": np.array(bits([Status.RECRUITING]), np.uint16)}
         documents.append(
-            Document("", terms, np.ones(len(terms)), columns, {"sites": points.tobytes()})
+            Document("", terms, np.ones(len(terms)), columns, {"sites": site_points(trial)})
         )
     arrays = Segment.build(documents).arrays
     names = np.array([f"T{n:010}" for n in range(SEGMENTS * TRIALS_A_SEGMENT)], "S")

@@ -1,4 +1,5 @@
 import json
+import os
 from datetime import date
 
 import pytest
@@ -96,3 +97,31 @@ def test_a_title_gives_the_condition_marker_setting_and_group():
     assert vocabulary().lookup("diabetes") not in targets
     assert (list(found.markers), found.settings) == (["BRAF"], {Setting.ADVANCED})
     assert (found.group.youngest > 50, found.group.sex) == (True, "female")
+
+
+def test_a_protocol_gives_way_only_to_a_newer_or_undated_protocol(tmp_path):
+    def title_after(title, **fields):
+        update_index(tmp_path, [asthma_trial(title, **fields)])
+        return Index.open(tmp_path).trial("T1").title
+
+    assert title_after("Registry", updated=date(2026, 6, 1)) == "Registry"
+    assert title_after("Second", local=True, updated=date(2026, 1, 1)) == "Second"
+    assert title_after("First", local=True, updated=date(2024, 1, 1)) == "Second"
+    assert title_after("Registry", updated=date(2027, 1, 1)) == "Second"
+    assert title_after("Edited", local=True) == "Edited"
+
+
+def test_an_id_is_found_in_any_case(tmp_path):
+    update_index(tmp_path, [asthma_trial()])
+    assert " t1" in Index.open(tmp_path)
+
+
+def test_rules_that_rotted_on_disk_give_no_verdict(tmp_path):
+    update_index(tmp_path, [asthma_trial(criteria="Inclusion Criteria:\n- Asthma")])
+    rules = Index.open(tmp_path).store.rules(0)
+    (path,) = tmp_path.glob("*.segment")
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(rules, rules[:-1] + bytes([rules[-1] ^ 1])))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(TrialsieveError, match="damaged"):
+        Index.open(tmp_path).match(Patient.from_note("30 F with asthma."))

@@ -5,7 +5,7 @@ import pytest
 from trialsieve.common.errors import TrialsieveError
 from trialsieve.index.analysis import analyse
 from trialsieve.matching.filter_text import parse_filters
-from trialsieve.matching.filters import apply_filters, missing_from_index
+from trialsieve.matching.filters import Filters, apply_filters, missing_from_index
 from trialsieve.matching.sites import nearest_site
 from trialsieve.patients.model import Address, Patient
 from trialsieve.search.collection import Collection
@@ -122,3 +122,17 @@ def test_the_contact_is_one_that_can_be_reached():
     site = Site(city="Detroit", contacts=(Contact("Investigator"),))
     one = trial("a", site, contacts=(Contact("Desk", "555-0100"),))
     assert nearest_site(one, NOWHERE, parse_filters()).contact_line == "Desk, 555-0100"
+
+
+@pytest.mark.parametrize(("country", "kept"), [("US", False), ("Canada", True)])
+def test_one_site_must_be_both_near_and_in_the_country(country, kept):
+    trials = Collection.in_memory([analyse(trial("both", WINDSOR, CHICAGO))])
+    filters = parse_filters(within="50km", countries=[country])
+    assert apply_filters(trials, IN_DETROIT, filters, False)[0].tolist() == [kept]
+
+
+def test_a_program_may_name_values_in_plain_text_but_only_in_a_list(trials):
+    allowed, _ = apply_filters(trials, NOWHERE, Filters(statuses=["terminated"]), False)
+    assert trials.ids[allowed].tolist() == [b"ENDED"]
+    with pytest.raises(TypeError, match="ids takes a list"):
+        Filters(ids="ENDED")

@@ -120,3 +120,10 @@ def test_nothing_is_inferred_from_the_name_of_a_disease_alone():
     assert [p.origin for p in problems_of("29-year-old woman with endometriosis.")] == [
         Origin.STATED
     ]
+
+
+@pytest.mark.parametrize(
+    "note", ["55-year-old man.", "Healthy 30-year-old woman. No past medical history."]
+)
+def test_nothing_is_inferred_from_age_and_sex(note):
+    assert problems_of(note) == []

@@ -164,3 +164,29 @@ def test_a_store_of_another_kind_is_refused(tmp_path):
     write(tmp_path, a="asthma")
     with pytest.raises(TrialsieveError, match="holds notes, not trials"):
         open_store(tmp_path, "trials")
+
+
+def test_a_lost_manifest_is_damage_and_costs_no_segment(tmp_path):
+    write(tmp_path, a="asthma")
+    (tmp_path / "manifest.json").unlink()
+    with pytest.raises(TrialsieveError, match="damaged"):
+        write(tmp_path, b="fever")
+    assert len(list(tmp_path.glob("*.segment"))) == 1
+
+
+def test_a_first_build_that_was_killed_can_be_started_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(store_module, "MAX_DOCUMENTS", 1)
+    with write_store(tmp_path / "running", "notes") as store:
+        store.add(document("a", "asthma"))
+        killed = shutil.copytree(tmp_path / "running", tmp_path / "killed")
+    (killed / "mine.segment").touch()
+    assert not store_module.has_store(killed)
+    write(killed, b="fever")
+    assert contents(open_store(killed, "notes")[1]) == {"b": "fever"}
+    assert (len(list(killed.glob("*.segment"))), (killed / "mine.segment").exists()) == (2, True)
+
+
+def test_whoever_may_read_the_segments_may_read_the_manifest(tmp_path):
+    write(tmp_path, a="asthma")
+    (segment,) = tmp_path.glob("*.segment")
+    assert (tmp_path / "manifest.json").stat().st_mode == segment.stat().st_mode

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from datetime import date
 from functools import cache
 
 import numpy as np
@@ -19,12 +18,12 @@ from trialsieve.index.encoding import encoder
 from trialsieve.search.arrays import Array
 from trialsieve.search.bm25 import Field, term_weights
 from trialsieve.search.encoder import unit_length
-from trialsieve.search.packing import pack
+from trialsieve.search.packing import pack, seal
 from trialsieve.search.segment import Document
 from trialsieve.search.terms import Floats, Terms, distinct, in_field, terms_of_keys, terms_of_text
 from trialsieve.trials.model import Trial
 
-_REVISION = 2
+_REVISION = 3
 """Raise it when `analyse` changes, so that stored trials are analysed again."""
 
 _HEADING = Field(3.0, 16)
@@ -78,7 +77,7 @@ def analyse(trial: Trial) -> Document:
         np.concatenate(terms),
         np.concatenate(weights),
         _columns(trial, audience) | worded,
-        {"trial": pack(trial), "rules": rules, "sites": locations.site_points(trial)},
+        {"trial": pack(trial), "rules": seal(rules), "sites": locations.site_points(trial)},
     )
 
 
@@ -129,10 +128,8 @@ def _columns(trial: Trial, audience: Audience) -> dict[str, Array]:
         youngest.days if youngest else 0.0,
         oldest.days + DAYS_IN[oldest.unit] if oldest else np.inf,
     )
-    # A site's own protocol is never replaced by a registry record.
-    precedence = date.max if trial.local else trial.updated
     return {
-        "precedence": np.array(precedence.toordinal() if precedence else 0, np.int32),
+        "updated": np.array(trial.updated.toordinal() if trial.updated else 0, np.int32),
         "local": np.array(trial.local, np.uint8),
         "status": np.array(bits([trial.status]), np.uint16),
         "phases": np.array(bits(trial.phases), np.uint8),

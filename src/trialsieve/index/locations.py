@@ -6,9 +6,9 @@ from trialsieve.places.geocoding import locate
 from trialsieve.places.names import country_code
 from trialsieve.trials.model import Site, Trial
 
-VERSION = 1
+VERSION = 2
 """Raise it when this module or the gazetteer changes."""
-POINT = np.dtype([("latitude", "<f4"), ("longitude", "<f4")])
+POINT = np.dtype([("latitude", "<f4"), ("longitude", "<f4"), ("country", "S4")])
 
 _NOWHERE_KNOWN = (Site(),)
 
@@ -40,5 +40,9 @@ def location_keys(trial: Trial) -> list[str]:
 
 def site_points(trial: Trial) -> bytes:
     """Stored as the blob `sites`."""
-    places = filter(None, map(locate, trial.possible_sites))
-    return np.array(sorted({(p.latitude, p.longitude) for p in places}), POINT).tobytes()
+    points = {
+        (place.latitude, place.longitude, site_country(site))
+        for site in trial.possible_sites
+        if (place := locate(site))
+    }
+    return np.array(sorted(points), POINT).tobytes()

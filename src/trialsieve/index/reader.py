@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from trialsieve.common.errors import TrialsieveError
-from trialsieve.index.analysis import analyse, analysis_version
-from trialsieve.index.writer import ANALYSIS_NOTE, KIND, update_index
+from trialsieve.index.analysis import analyse
+from trialsieve.index.writer import KIND, analyse_again, is_outdated
 from trialsieve.search.collection import Collection
-from trialsieve.search.packing import unpack
+from trialsieve.search.packing import unpack, unseal
 from trialsieve.search.segment import Rows
 from trialsieve.search.store import damaged, has_store, open_store
 from trialsieve.trials.model import Trial
@@ -21,6 +21,11 @@ REGISTRY_DATE_NOTE = "registry_date"
 
 class NoIndexError(TrialsieveError):
     pass
+
+
+def spellings(trial_id: str) -> tuple[str, str]:
+    """What a typed ID may be stored as. The exact form comes first."""
+    return trial_id, trial_id.strip().upper()
 
 
 class TrialStore:
@@ -41,14 +46,14 @@ class TrialStore:
                 "or 'trialsieve index SOURCE' to add your own files"
             )
         manifest, collection = open_store(folder, KIND)
-        if manifest.notes.get(ANALYSIS_NOTE) != analysis_version():
+        if is_outdated(manifest):
             logging.getLogger(__name__).warning(
                 "The index in %s was made by another release. Its %d trials are being analysed "
                 "again, once; this takes about as long as indexing them did.",
                 folder,
                 len(collection),
             )
-            update_index(folder)
+            analyse_again(folder)
             manifest, collection = open_store(folder, KIND)
         return cls(collection, manifest.notes, folder)
 
@@ -57,11 +62,14 @@ class TrialStore:
         distinct = {trial.id: trial for trial in trials}
         return cls(Collection.in_memory(list(map(analyse, distinct.values()))), {})
 
+    def find(self, trial_id: str) -> int | None:
+        numbers = map(self.collection.find, spellings(trial_id))
+        return next((number for number in numbers if number is not None), None)
+
     def number_of(self, trial_id: str) -> int:
-        for spelling in (trial_id, trial_id.strip().upper()):
-            if (number := self.collection.find(spelling)) is not None:
-                return number
-        raise TrialsieveError(f"the index has no trial {trial_id}")
+        if (number := self.find(trial_id)) is None:
+            raise TrialsieveError(f"the index has no trial {trial_id}")
+        return number
 
     def numbers_among(self, trial_ids: Iterable[str]) -> Rows:
         """In ascending order. IDs that the index lacks are passed over."""
@@ -74,7 +82,10 @@ class TrialStore:
             raise damaged(self.folder or "memory") from None
 
     def rules(self, number: int) -> bytes:
-        return self.collection.blob("rules", number)
+        try:
+            return unseal(self.collection.blob("rules", number))
+        except ValueError:
+            raise damaged(self.folder or "memory") from None
 
     @property
     def registry_date(self) -> date | None:
@@ -82,5 +93,5 @@ class TrialStore:
         if synced := self.notes.get(REGISTRY_DATE_NOTE):
             return date.fromisoformat(synced)
         registry = self.collection.live & (self.collection.column("local") == 0)
-        newest = int(self.collection.column("precedence")[registry].max(initial=0))
+        newest = int(self.collection.column("updated")[registry].max(initial=0))
         return date.fromordinal(newest) if newest else None

@@ -11,14 +11,22 @@ from trialsieve.index.analysis import analyse, analysis_version
 from trialsieve.search.collection import Collection
 from trialsieve.search.packing import unpack
 from trialsieve.search.segment import Document
-from trialsieve.search.store import StoreWriter, damaged, write_store
+from trialsieve.search.store import (
+    Manifest,
+    StoreWriter,
+    damaged,
+    has_store,
+    read_manifest,
+    write_store,
+)
 from trialsieve.trials.model import Trial
 from trialsieve.trials.reading import Record, parse_record
 
 KIND = "trials"
-ANALYSIS_NOTE = "analysis"
 
+_ANALYSIS_NOTE = "analysis"
 _BATCH = 100
+_UNDATED_PROTOCOL = (1, 0)
 
 
 @dataclass
@@ -44,10 +52,9 @@ def update_index(
 ) -> Changes:
     """`notes` is asked once the items are in, and its answer is stored in the same step."""
     changes = Changes()
+    if has_store(folder) and is_outdated(read_manifest(folder, KIND)):
+        analyse_again(folder, advance, workers)
     with write_store(folder, KIND) as store:
-        if store.notes.get(ANALYSIS_NOTE) != analysis_version():
-            for document in _analysed(_stored_trials(store.before, folder), stop, advance, workers):
-                store.add(document)
         for trial_id in remove:
             if trial_id not in store:
                 raise TrialsieveError(f"the index has no trial {trial_id}")
@@ -59,32 +66,44 @@ def update_index(
             on_error(error)
 
         _add_newer(store, _analysed(items, count_and_report, advance, workers), changes)
-        store.notes.update(notes(), **{ANALYSIS_NOTE: analysis_version()})
+        store.notes.update(notes(), **{_ANALYSIS_NOTE: analysis_version()})
         changes.total = len(store)
-        if changes.total or store.before.segments:
+        if changes.total or has_store(folder):
             store.commit()
     return changes
 
 
+def is_outdated(manifest: Manifest) -> bool:
+    return manifest.notes.get(_ANALYSIS_NOTE) != analysis_version()
+
+
+def analyse_again(
+    folder: Path, advance: Callable[[int], None] = lambda _: None, workers: int | None = None
+) -> None:
+    """Of what another release stored, it relies on the trial records alone."""
+    with write_store(folder, KIND) as store:
+        for document in _analysed(_stored_trials(store.before, folder), stop, advance, workers):
+            store.add(document)
+        store.notes[_ANALYSIS_NOTE] = analysis_version()
+        store.commit()
+
+
 def _add_newer(store: StoreWriter, documents: Iterable[Document], changes: Changes) -> None:
     before = store.before
-    held = dict(
-        zip(
-            (name.decode() for name in before.ids[before.live].tolist()),
-            before.column("precedence")[before.live].tolist(),
-            strict=True,
-        )
-    )
+    ids = map(bytes.decode, before.ids[before.live].tolist())
+    local, updated = (before.column(name)[before.live].tolist() for name in ("local", "updated"))
+    held = dict(zip(ids, zip(local, updated, strict=True), strict=True))
     for document in documents:
-        precedence = int(document.columns["precedence"])
+        copy = int(document.columns["local"]), int(document.columns["updated"])
         if document.id not in store:
             changes.added += 1
-        elif precedence >= held[document.id]:
+        # A local protocol outranks a registry record, and one without a date counts as new.
+        elif copy >= held[document.id] or copy == _UNDATED_PROTOCOL:
             changes.replaced += 1
         else:
             changes.outdated += 1
             continue
-        held[document.id] = precedence
+        held[document.id] = copy
         store.add(document)
 
 

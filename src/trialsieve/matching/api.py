@@ -37,7 +37,7 @@ class Index:
         return len(self.store.collection)
 
     def __contains__(self, trial_id: str) -> bool:
-        return self.store.collection.find(trial_id) is not None
+        return self.store.find(trial_id) is not None
 
     def trial(self, trial_id: str) -> Trial:
         return self.store.trial(self.store.number_of(trial_id))
@@ -59,6 +59,9 @@ class Index:
         A list is not padded with unrelated trials. With `whole_ranking`, the default for a `top` of
         500 or more, nothing is left out: that deep, a weak match is still better than none.
         """
+        if top < 0:
+            raise ValueError("top cannot be negative")
+        problems = [problems] if isinstance(problems, str) else problems
         whole_ranking = top >= DEEP if whole_ranking is None else whole_ranking
         return match(
             self.store, patient, top, any_status, filters, problems, whole_ranking, settings

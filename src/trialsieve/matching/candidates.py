@@ -30,6 +30,7 @@ _MOST_MENTIONS = 5
 _UNRELATED = 0.3
 _LOOK_ALIKE = 0.7
 _LIST_GAP = 8
+_TELLING_WORDING = 0.55
 _LEADING_SECTIONS = frozenset({Section.COMPLAINT, Section.DIAGNOSIS, Section.ASSESSMENT})
 _QUIET = frozenset({Activity.CONTROLLED, Activity.REMISSION, Activity.RESOLVED})
 
@@ -109,7 +110,7 @@ def find_candidates(patient: Patient, description: Description) -> list[Candidat
                 familiarity=model.familiarity[number],
             )
         candidates.append(Candidate(concept, vocabulary().name(concept), number, findings, signs))
-    if any(map(_is_diagnosed, description.conditions)) or _nothing_to_explain(candidates):
+    if any(map(_is_diagnosed, description.conditions)) or _nothing_to_explain(candidates, fit):
         return candidates
     return candidates + _inferred(patient, description, fit, candidates)
 
@@ -125,9 +126,11 @@ def _is_diagnosed(finding: Finding) -> bool:
     )
 
 
-def _nothing_to_explain(stated: list[Candidate]) -> bool:
-    """With diseases named and no symptom, a guess could rest only on the diseases' own names."""
-    return bool(stated) and all(map(_is_disease, stated))
+def _nothing_to_explain(stated: list[Candidate], fit: Fit) -> bool:
+    """Without a symptom, a guess could rest on nothing but the age, the sex or a disease's name."""
+    if not stated:
+        return bool(fit.wording.max() < _TELLING_WORDING)
+    return all(map(_is_disease, stated))
 
 
 def _is_disease(stated: Candidate) -> bool:

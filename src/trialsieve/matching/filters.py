@@ -9,6 +9,7 @@ from msgspec import Struct
 from trialsieve.common.errors import InputError
 from trialsieve.index.columns import bits
 from trialsieve.index.locations import POINT, country_key, unplaced_key
+from trialsieve.index.reader import spellings
 from trialsieve.patients.model import Patient
 from trialsieve.places.distance import Place, points_within
 from trialsieve.places.gazetteer import countries_near
@@ -33,6 +34,11 @@ class Filters(Struct, frozen=True, kw_only=True):
     """Where distances are measured from. None for the address in the patient's record."""
     within_km: float | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("statuses", "phases", "study_types", "ids", "countries"):
+            if isinstance(getattr(self, name), str):
+                raise TypeError(f"{name} takes a list, not one text")
+
     @property
     def country_codes(self) -> set[str]:
         return {country(name).code for name in self.countries}
@@ -55,7 +61,7 @@ def apply_filters(
 def missing_from_index(trials: Collection, ids: Values[str]) -> list[str]:
     """The IDs of a portfolio that cannot be matched, which the user should be told of."""
     held = {name.decode() for name in trials.ids[_has_id(trials, ids)].tolist()}
-    return sorted(name for name in ids if name not in held and name.upper() not in held)
+    return sorted(name for name in ids if held.isdisjoint(spellings(name)))
 
 
 def _tests(
@@ -64,11 +70,15 @@ def _tests(
     if filters.ids is not None:
         yield "portfolio", _has_id(trials, filters.ids)
     if filters.statuses or not any_status:
-        yield "status", trials.column("status") & bits(filters.statuses or OPEN_STATUSES) != 0
+        statuses = map(Status, filters.statuses or OPEN_STATUSES)
+        yield "status", trials.column("status") & bits(statuses) != 0
     if filters.phases:
-        yield "phase", trials.column("phases") & bits(filters.phases) != 0
+        yield "phase", trials.column("phases") & bits(map(Phase, filters.phases)) != 0
     if filters.study_types:
-        yield "study type", trials.column("study_type") & bits(filters.study_types) != 0
+        yield (
+            "study type",
+            trials.column("study_type") & bits(map(StudyType, filters.study_types)) != 0,
+        )
     if filters.countries:
         yield "country", _has_key(trials, map(country_key, ("", *filters.country_codes)))
     if filters.within_km is not None:
@@ -77,11 +87,11 @@ def _tests(
             raise InputError(
                 patient.id, "has no address that can be placed: give a place with --near"
             )
-        yield "distance", _may_be_within(trials, origin, filters.within_km)
+        yield "distance", _may_be_within(trials, origin, filters.within_km, filters.country_codes)
 
 
 def _has_id(trials: Collection, ids: Values[str]) -> Mask:
-    return trials.has_id(form for name in ids for form in (name, name.upper()))
+    return trials.has_id(form for name in ids for form in spellings(name))
 
 
 def _has_key(trials: Collection, keys: Iterable[str]) -> Mask:
@@ -89,14 +99,20 @@ def _has_key(trials: Collection, keys: Iterable[str]) -> Mask:
     return trials.score(terms, np.ones(len(terms), np.float32)) > 0
 
 
-def _may_be_within(trials: Collection, origin: Place, km: float) -> Mask:
-    """A site that is not on the map counts, unless its whole country is too far."""
-    passes = _has_key(trials, map(unplaced_key, ("", *countries_near(origin, km))))
+def _may_be_within(trials: Collection, origin: Place, km: float, countries: set[str]) -> Mask:
+    """One site must be both near and in one of the countries, if any are given.
+
+    A site that is not on the map counts, unless its whole country is too far.
+    """
+    in_reach = (code for code in countries_near(origin, km) if code in countries or not countries)
+    passes = _has_key(trials, map(unplaced_key, ("", *in_reach)))
     start = 0
     for segment in trials.segments:
         data, edges = segment.blobs("sites")
         points = data.view(POINT)
         near = points_within(origin, km, points["latitude"], points["longitude"])
+        if countries:
+            near = near[np.isin(points["country"][near], [b"", *map(str.encode, countries)])]
         passes[start + np.searchsorted(edges, near * POINT.itemsize, "right") - 1] = True
         start += len(segment)
     return passes

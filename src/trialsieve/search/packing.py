@@ -1,11 +1,27 @@
-"""A record as a document's blob: compressed, with a checksum."""
+"""Blobs with a checksum, so that damage to the disk cannot pass for content."""
 
 from typing import TypeVar
 
 import msgspec
 import zstandard
+from xxhash import xxh32_digest
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+
+_SEAL_BYTES = 4
+
+
+def seal(content: bytes) -> bytes:
+    """For what is read too often to be compressed."""
+    return content + xxh32_digest(content)
+
+
+def unseal(sealed: bytes) -> bytes:
+    """Raises ValueError if the bytes are damaged."""
+    content = sealed[:-_SEAL_BYTES]
+    if xxh32_digest(content) != sealed[-_SEAL_BYTES:]:
+        raise ValueError("the checksum differs")
+    return content
 
 
 def pack(record: msgspec.Struct) -> bytes:

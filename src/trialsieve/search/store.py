@@ -5,6 +5,7 @@ leaves the last good state, and a reader sees one whole state or the next.
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import file_digest
@@ -24,6 +25,8 @@ from trialsieve.search.segment import MAX_DOCUMENTS, Document, Segment
 FORMAT = 1
 MANIFEST = "manifest.json"
 
+_FIRST_BUILD = "unfinished"
+_SEGMENTS = "[0-9a-f]" * 32 + ".segment"
 _MAX_POSTINGS = 30_000_000  # Bounds a writer's memory when documents are long.
 _SMALL_SEGMENT = 4_000
 _MAX_SMALL_SEGMENTS = 6
@@ -50,6 +53,9 @@ class Manifest(_Versioned):
 
 
 def has_store(folder: Path) -> bool:
+    """A store that has lost its manifest is damaged, and must not be taken for an empty folder."""
+    if any(folder.glob(_SEGMENTS)) and not (folder / _FIRST_BUILD).exists():
+        return True
     return (folder / MANIFEST).is_file()
 
 
@@ -61,14 +67,14 @@ def damaged(folder: Path | str) -> TrialsieveError:
 
 
 def read_manifest(folder: Path, kind: str) -> Manifest:
-    content = (folder / MANIFEST).read_bytes()
     try:
+        content = (folder / MANIFEST).read_bytes()
         if msgspec.json.decode(content, type=_Versioned).format > FORMAT:
             raise TrialsieveError(
                 f"the index in {folder} was written by a newer trialsieve: upgrade to open it"
             )
         manifest = msgspec.json.decode(content, type=Manifest)
-    except ValueError:
+    except (FileNotFoundError, ValueError):
         raise damaged(folder) from None
     if manifest.kind != kind:
         raise TrialsieveError(f"the index in {folder} holds {manifest.kind}, not {kind}")
@@ -118,12 +124,14 @@ class StoreWriter:
             self._manifest, self.before = open_store(folder, kind)
         else:
             self._manifest, self.before = Manifest(FORMAT, kind), Collection([])
+            (folder / _FIRST_BUILD).touch()
         self.notes = self._manifest.notes
+        self._segments: dict[str, Segment] = {}
         self._pending: dict[str, Document] = {}
         self._pending_postings = 0
         self._places: dict[str, tuple[SegmentEntry, int]] = {}
         for entry, segment in zip(self._manifest.segments, self.before.segments, strict=True):
-            dead = set(entry.dead)
+            self._segments[entry.file], dead = segment, set(entry.dead)
             for row, document_id in enumerate(segment.arrays["ids"].tolist()):
                 if row not in dead:
                     self._places[document_id.decode()] = entry, row
@@ -152,6 +160,9 @@ class StoreWriter:
         self._flush()
         with self._write_faults_named():
             write_atomically(self._folder / MANIFEST, msgspec.json.encode(self._manifest))
+        # It holds nothing private: whoever may read the segments may read this.
+        for entry in self._manifest.segments[-1:]:
+            shutil.copymode(self._folder / entry.file, self._folder / MANIFEST)
 
     @contextmanager
     def _write_faults_named(self) -> Iterator[None]:
@@ -170,6 +181,7 @@ class StoreWriter:
             save_arrays(path, Segment.build(list(self._pending.values())).arrays)
         entry = SegmentEntry(path.name, _checksum(path), path.stat().st_mtime_ns)
         self._manifest.segments.append(entry)
+        self._segments[entry.file] = Segment(load_arrays(path))
         self._places.update((name, (entry, row)) for row, name in enumerate(self._pending))
         self._pending, self._pending_postings = {}, 0
 
@@ -179,7 +191,7 @@ class StoreWriter:
         Large segments wear out at about the same time, so an update moves one segment's worth of
         documents at most and leaves the rest to later ones.
         """
-        opened = [(entry, _open_segment(self._folder, entry)) for entry in self._manifest.segments]
+        opened = [(entry, self._segments[entry.file]) for entry in self._manifest.segments]
         crowded = sum(len(segment) < _SMALL_SEGMENT for _, segment in opened) > _MAX_SMALL_SEGMENTS
         room = MAX_DOCUMENTS
         while opened:
@@ -191,6 +203,7 @@ class StoreWriter:
                 for document in segment.documents(rows):
                     self.add(document)
                 self._manifest.segments.remove(entry)
+                del self._segments[entry.file]
 
 
 def _open_segment(folder: Path, entry: SegmentEntry) -> Segment:
@@ -211,7 +224,8 @@ def _checksum(path: Path) -> str:
 
 def _delete_unused_files(folder: Path, kind: str) -> None:
     used = {e.file for e in read_manifest(folder, kind).segments} if has_store(folder) else set()
-    for path in (*folder.glob("*.segment"), *folder.glob(f".{MANIFEST}.*")):
+    for path in (*folder.glob(_SEGMENTS), *folder.glob(f".{MANIFEST}.*")):
         if path.name not in used:
             with suppress(PermissionError):  # Windows keeps a file that a reader has open.
                 path.unlink()
+    (folder / _FIRST_BUILD).unlink(missing_ok=True)

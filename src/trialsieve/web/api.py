@@ -171,6 +171,6 @@ def _trial(desk: Desk, given: str | Trial) -> Trial:
     if isinstance(given, Trial):
         return given
     index = desk.library.index()
-    if given not in index and given.strip().upper() not in index:
+    if given not in index:
         raise HTTPException(404, "the index has no trial with that ID")
     return index.trial(given)
