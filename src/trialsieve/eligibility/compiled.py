@@ -10,6 +10,7 @@ from trialsieve.eligibility.tree import (
     HasCondition,
     HasMarker,
     HasStage,
+    HasTreatment,
     Healthy,
     Rule,
     SexIs,
@@ -48,6 +49,8 @@ class Line(Struct, gc=False):
     required: tuple[str, ...] = ()
     markers: tuple[str, ...] = ()
     barred: tuple[str, ...] = ()
+    treatments: tuple[str, ...] = ()
+    """Those that an inclusion asks for, or that an exclusion bars with no time limit."""
     sex: str = ""
     """The sex that it requires."""
     is_personal: bool = False
@@ -66,6 +69,7 @@ def line_of(rule: Rule, wanted: bool) -> Line:
     required: list[str] = []
     markers: list[str] = []
     barred: list[str] = []
+    treatments: list[str] = []
     scoped = is_personal = is_of_health = False
     sex = ""
     for leaf, helps in leaves(rule, wanted):
@@ -76,6 +80,9 @@ def line_of(rule: Rule, wanted: bool) -> Line:
             scoped = True
             if leaf.concept and not leaf.in_family and (is_asked or not helps):
                 (required if is_asked else barred).append(leaf.concept)
+        elif type(leaf) is HasTreatment:
+            if leaf.concept and (is_asked if wanted else not (helps or leaf.window)):
+                treatments.append(leaf.concept)
         elif type(leaf) is HasStage:
             scoped = True
         elif type(leaf) is AgeIs or type(leaf) is SexIs:
@@ -87,6 +94,5 @@ def line_of(rule: Rule, wanted: bool) -> Line:
             markers.append(leaf.marker.gene)
     silent = _SILENCE.level(rule, wanted, NO_SCOPE)
     criterion = Criterion(wanted, silent, tuple(subjects), encode(rule), scoped)
-    return Line(
-        criterion, tuple(required), tuple(markers), tuple(barred), sex, is_personal, is_of_health
-    )
+    found = tuple(required), tuple(markers), tuple(barred), tuple(treatments)
+    return Line(criterion, *found, sex, is_personal, is_of_health)

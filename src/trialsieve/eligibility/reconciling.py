@@ -1,20 +1,21 @@
 """Each criterion in the light of the others and of the registry's fields."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from trialsieve.clinical.times import DAYS_IN
 from trialsieve.eligibility.compiled import Line, decode_rule, line_of
 from trialsieve.eligibility.grammar.caution import as_one_group, without_age_or_sex
 from trialsieve.eligibility.grammar.repairs import as_afterthought
-from trialsieve.eligibility.kinship import are_kin, is_kind_of
+from trialsieve.eligibility.kinship import are_kin, is_kind_of, lineage
 from trialsieve.eligibility.outlining.outline import Entry
-from trialsieve.eligibility.tree import AgeIs, If, Rule, SexIs
+from trialsieve.eligibility.tree import AgeIs, HasTreatment, If, Rule, SexIs, Unless, any_of
 from trialsieve.trials.model import Trial
 
 OPENING_LINES = 3
 """So many criteria at the top may say which disease the trial is for."""
 _NAMES_A_GROUP = re.compile(r"(?:patients?|subjects|participants|those) with ", re.IGNORECASE)
+_OTHER = re.compile(r"\bother\b(?! than)", re.IGNORECASE)
 
 
 def reconciled(
@@ -22,18 +23,23 @@ def reconciled(
 ) -> list[Line]:
     """`conditions` are the concepts that the registry lists for the trial."""
     subjects = conditions + [c for line in lines[:OPENING_LINES] for c in line.required]
-    settled, has_group = [], False
+    asked = {drug: None for line in lines if line.criterion.wanted for drug in line.treatments}
+    settled, with_a_group = [], set()
     for order, (entry, line) in enumerate(zip(entries, lines, strict=True)):
         is_late = order >= OPENING_LINES
-        is_group = line.criterion.wanted and not entry.cohorts and _NAMES_A_GROUP.match(entry.text)
+        is_group = line.criterion.wanted and _NAMES_A_GROUP.match(entry.text)
+        may_be_another = entry.cohorts in with_a_group or (is_late and not entry.cohorts)
         is_of_controls = line.is_of_health and any(is_kind_of(c, "cancer") for c in subjects)
         if line.is_personal and not entry.cohorts and _yields_to_registry(trial, line):
             line = _rewritten(line, without_age_or_sex)
         if is_late and line.required and subjects and _is_aside(entry, line, subjects):
             line = _rewritten(line, as_afterthought)
-        elif is_of_controls or (is_group and (has_group or is_late)):
+        elif is_of_controls or (is_group and may_be_another):
             line = _rewritten(line, as_one_group)
-        has_group = has_group or bool(is_group)
+        if is_group:
+            with_a_group.add(entry.cohorts)
+        if asked and line.treatments and not line.criterion.wanted and _OTHER.search(entry.text):
+            line = _excusing(line, asked)
         settled.append(line)
     return _with_each_sex_apart(entries, settled)
 
@@ -41,6 +47,14 @@ def reconciled(
 def _rewritten(line: Line, change: Callable[[Rule, bool], Rule]) -> Line:
     wanted = line.criterion.wanted
     return line_of(change(decode_rule(line.criterion.rule), wanted), wanted)
+
+
+def _excusing(line: Line, asked: Iterable[str]) -> Line:
+    """A trial that asks for metformin and bars "other antidiabetics" does not bar metformin."""
+    barred = set(line.treatments)
+    kinds = [HasTreatment(drug, "ever") for drug in asked if (lineage(drug) - {drug}) & barred]
+    excused = any_of(kinds)
+    return _rewritten(line, lambda rule, _: Unless(rule, excused)) if excused else line
 
 
 def _with_each_sex_apart(entries: list[Entry], lines: list[Line]) -> list[Line]:

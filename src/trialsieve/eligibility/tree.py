@@ -261,6 +261,14 @@ def leaves(rule: Rule | None, wanted: bool = True) -> list[tuple[Leaf, bool]]:
     return found
 
 
+def depth(rule: Rule) -> int:
+    levels, level = 0, [rule]
+    while level:
+        levels += 1
+        level = [part for one in level if type(one) in BRANCHES for part, _ in branches(one, True)]
+    return levels
+
+
 def kinds_in(rule: Rule | None) -> set[type[Leaf]]:
     return {type(leaf) for leaf, _ in leaves(rule)}
 

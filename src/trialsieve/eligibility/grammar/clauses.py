@@ -41,6 +41,7 @@ from trialsieve.eligibility.tree import (
 )
 
 _VALUES = frozenset({Measured, HasMarker, HasStage, AgeIs})
+_RESUME_AN_INCLUSION = (("or", "stage"), (",", "stage"), ("or", "condition"), ("and", "not"))
 _GOVERN_THE_REST = frozenset({"formality", "judgement", "example"})
 
 
@@ -74,10 +75,11 @@ def _with_formality(
     if has_head(pieces[:at]):
         rule = _leading_to_formality(pieces, at, wanted, referents)
     for ahead in range(at + 1, len(pieces) - 1):
-        joiner = pieces[ahead]
-        if joiner.role == "join" and _resumes(pieces[at], joiner, pieces[ahead + 1].role, wanted):
+        joiner, role = pieces[ahead], pieces[ahead + 1].role
+        if joiner.role == "join" and _resumes(pieces[at], joiner, role, wanted):
             rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
-            return (all_of if wanted and joiner.value != "or" else any_of)([rule, rest])
+            is_option = joiner.value == "or" or (joiner.value, role) == (",", "stage")
+            return (any_of if is_option or not wanted else all_of)([rule, rest])
     return rule
 
 
@@ -105,7 +107,7 @@ def _resumes(formality: Piece, joiner: Piece, role: Role, wanted: bool) -> bool:
         return True
     if not wanted:
         return role == "status"
-    return (joiner.value, role) in (("or", "stage"), ("or", "condition"), ("and", "not"))
+    return (joiner.value, role) in _RESUME_AN_INCLUSION
 
 
 def _with_judgement(
@@ -220,8 +222,10 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
     asides = []
     for aside in phrase.asides:
         inner = aside.inner or []
-        named = {piece.value for piece in inner if piece.role in HEADS}
-        if named and named - {piece.value for piece in phrase.concepts}:
+        heads = [piece for piece in inner if piece.role in HEADS]
+        if len(heads) == 1 and phrase.kind == "condition" and _is_a_grade(heads[0].rule):
+            phrase.add(heads[0])  # It is the grade of this condition, not of the tumor.
+        elif heads and {p.value for p in heads} - {p.value for p in phrase.concepts}:
             asides.append(aside)
         elif aside.value in ("", "defined"):
             _take_in(phrase, inner)
@@ -229,6 +233,10 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
     for aside in asides:
         rule = _with_aside(rule, phrase, aside, wanted)
     return rule
+
+
+def _is_a_grade(rule: Rule | None) -> bool:
+    return type(rule) is HasStage and rule.stage.axis == "grade"
 
 
 def _take_in(phrase: Phrase, inner: list[Piece]) -> None:

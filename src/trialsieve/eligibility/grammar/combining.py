@@ -57,9 +57,9 @@ def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = Fa
     if allowed is None or isinstance(rule, Formality):
         return rule
     if not wanted:
-        return Unless(rule, allowed)
+        return _unless(rule, allowed)
     if isinstance(rule, Not):
-        return Not(Unless(rule.rule, allowed))
+        return Not(_unless(rule.rule, allowed))
     if isinstance(rule, AllOf) and any(isinstance(part, Not) for part in rule.parts):
         return AllOf(
             tuple(excepting(p, allowed, True) if isinstance(p, Not) else p for p in rule.parts)
@@ -70,6 +70,13 @@ def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = Fa
     if narrows or excused & {HasCondition, HasStage, Measured}:
         return any_of([rule, allowed]) or rule
     return rule
+
+
+def _unless(rule: Rule, allowed: Rule) -> Rule:
+    """A third exception joins the second, as each level of nesting doubles the work of judging."""
+    if isinstance(rule, Unless) and isinstance(rule.rule, Unless):
+        return Unless(rule.rule, any_of([rule.exception, allowed]) or allowed)
+    return Unless(rule, allowed)
 
 
 def given(condition: Rule | None, then: Rule | None, wanted: bool) -> Rule | None:

@@ -31,7 +31,8 @@ def fold(pieces: list[Piece], wanted: bool) -> list[Piece]:
     pieces = with_senses_settled(pieces, roles, wanted)
     if "reading" in roles:
         repeat_measures(pieces)
-        pieces = fold_provisos(fold_shared_words(pieces, "reading", wanted), wanted)
+        pieces = fold_shared_words(pieces, "reading", wanted)
+        fold_provisos(pieces, wanted)
     if "marker" in roles:
         pieces = fold_shared_words(pieces, "marker", False)
     if "quantity" in roles or "age" in roles:

@@ -31,6 +31,7 @@ from trialsieve.eligibility.tree import (
     Unread,
     all_of,
     any_of,
+    depth,
     doubted,
     kinds_in,
     leaves,
@@ -39,14 +40,14 @@ from trialsieve.eligibility.tree import (
 )
 
 _MOST_STATEMENTS = 80
+_MOST_DEPTH = 16
+_TOO_INVOLVED = Unread(("overlong", "criterion"), pressing=True)
 
 
 def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
     """What must be true of the patient if `wanted`; otherwise, what must not be."""
     statements = _ItemReader(wanted, [], None, names_disease).statements(item)
-    if len(statements) > _MOST_STATEMENTS:
-        return Unread(("overlong", "criterion"), pressing=True)
-    if rule := combined(statements, wanted):
+    if rule := _as_one_rule(item, statements, wanted):
         text = item.whole_text()
         return cautious(repaired(rule, wanted, text), wanted, text)
     if any(statement.mode == "allowed" for statement in statements):
@@ -56,6 +57,14 @@ def item_rule(item: Item, wanted: bool, names_disease: bool = False) -> Rule:
         p.text for p in pieces if p.role not in ("person", "sex", "join") and p.text[:1].isalnum()
     )
     return Unread(left) if len(left) > 1 and not item.text.endswith(":") else Formality("procedure")
+
+
+def _as_one_rule(item: Item, statements: list[Statement], wanted: bool) -> Rule | None:
+    if len(statements) > _MOST_STATEMENTS:
+        return _TOO_INVOLVED
+    rule = combined(statements, wanted)
+    may_be_deep = item.children or len(item.text) > 10 * _MOST_DEPTH
+    return _TOO_INVOLVED if rule and may_be_deep and depth(rule) > _MOST_DEPTH else rule
 
 
 class _ItemReader(SentenceReader):
@@ -157,7 +166,7 @@ class _ItemReader(SentenceReader):
             statements = _ItemReader(self.wanted, self.referents, self.lead).statements(item)
             if all(statement.mode == "allowed" for statement in statements):
                 others += statements
-            elif rule := combined(statements, self.wanted):
+            elif rule := _as_one_rule(item, statements, self.wanted):
                 parts.append(rule)
         return parts, others
 

@@ -9,7 +9,7 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.measures import measure
 from trialsieve.clinical.times import Window
 from trialsieve.eligibility.grammar.pieces import CONCEPTS, READY, Piece, roles_of
-from trialsieve.eligibility.kinship import anchor
+from trialsieve.eligibility.kinship import anchor, is_kind_of
 from trialsieve.eligibility.tree import (
     AllOf,
     AnyOf,
@@ -42,7 +42,7 @@ _SEVERITIES = frozenset({"mild", "moderate", "severe"})
 _TREATMENT_STATES = frozenset(
     {
         "failed", "not_tolerated", "responded", "systemic", "topical", "inhaled", "adjuvant",
-        "neoadjuvant", "maintenance", "oral intravenous advanced_setting",
+        "neoadjuvant", "maintenance", "advanced_setting",
     }
 )  # fmt: skip
 
@@ -289,13 +289,21 @@ def _ready_rule(phrase: Phrase, rule: Rule, disease: str) -> Rule:
 def _concept_rule(phrase: Phrase, head: Piece, wanted: bool) -> Rule | None:
     if head.role == "stage" and head.rule:
         return _ready_rule(phrase, head.rule, "")
-    if wanted and (most := phrase.count) and most.high is not None and not most.low:
-        # "At most one" is met by none, so it only bars more.
-        more = Amount(most.high, None, low_open=not most.high_open)
+    # "At most one", and a ceiling on steroids, are met by none: they only bar more.
+    if wanted and phrase.count and (more := _more_than(phrase.count)):
         return negate(_concept_rule(replace(phrase, count=more), head, False))
+    is_of_steroids = wanted and phrase.dose and is_kind_of(head.value, "steroid")
+    if is_of_steroids and phrase.dose and (more := _more_than(phrase.dose)):
+        return negate(_concept_rule(replace(phrase, dose=more), head, False))
     if head.role == "condition":
         return _condition_rule(phrase, head.value)
     return _treatment_rule(phrase, head.value, wanted)
+
+
+def _more_than(ceiling: Amount) -> Amount | None:
+    if ceiling.high is None or ceiling.low:
+        return None
+    return Amount(ceiling.high, None, ceiling.unit, low_open=not ceiling.high_open)
 
 
 def _condition_rule(phrase: Phrase, concept: str) -> Rule:
@@ -328,7 +336,9 @@ def _treatment_rule(phrase: Phrase, concept: str, wanted: bool) -> Rule:
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")
     if "undergoing" in phrase.tenses and tense in ("", "now"):
-        return AnyOf((_planned(rule), replace(rule, tense="now")))
+        now = replace(rule, tense="now")
+        is_past = window and window.kind == "ago" and not wanted
+        return now if is_past else AnyOf((_planned(rule), now))
     if "planned" in phrase.tenses and tense != "planned":
         return AnyOf((rule, _planned(rule)))
     return rule

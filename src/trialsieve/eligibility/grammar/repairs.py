@@ -194,11 +194,18 @@ def _is_precaution(rule: Rule) -> bool:
     )
 
 
+def _offers_another_stage(stage: HasStage, rest: Rule) -> bool:
+    """In "locally advanced (inoperable), recurrent or metastatic", the first is only an option."""
+    if type(rest) is Not and unread_words(rest) and HasCondition in kinds_in(rest):
+        rest = rest.rule  # A "no" before words that were not read may have reached too far.
+    is_list = type(rest) in (Unsure, AnyOf, AllOf)
+    return is_list and any(helps and _clash(stage, leaf) for leaf, helps in leaves(rest))
+
+
 def _clash(first: Rule, second: Rule) -> bool:
-    if type(second) is Unsure and type(first) is HasStage:
-        return any(helps and _clash(first, leaf) for leaf, helps in leaves(second))
     if type(first) is not type(second):
-        return Not(first) == second or Not(second) == first
+        is_denied = Not(first) == second or Not(second) == first
+        return is_denied or (type(first) is HasStage and _offers_another_stage(first, second))
     match first, second:
         case SexIs() as one, SexIs() as other:
             return one.sex != other.sex

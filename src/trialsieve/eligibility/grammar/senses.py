@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.eligibility.grammar.pieces import CONCEPTS, Piece, Role, roles_of
-from trialsieve.eligibility.kinship import anchor, is_kind_of
+from trialsieve.eligibility.kinship import anchor, is_kind_of, steroid_factors
 from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.tree import HasLabel
 
@@ -29,7 +29,9 @@ def with_senses_settled(pieces: list[Piece], roles: set[Role], wanted: bool) -> 
     if "label" in roles:
         _label(pieces)
     if "dose" in roles:
-        pieces = _steroid_doses(pieces)
+        pieces = _steroid_doses(pieces, "equivalent" in values)
+    if wanted and "and" in values and "treatment" in roles:
+        pieces = _with_additions_doubted(pieces)
     if wanted and "flag" in roles and "not" not in roles:  # A tumor's "sensitivity" is no allergy.
         pieces = [
             Piece("word", text=p.text) if p.text.startswith("sensitiv") else p for p in pieces
@@ -118,16 +120,30 @@ def _label(pieces: list[Piece]) -> None:
             shared = ""
 
 
-def _steroid_doses(pieces: list[Piece]) -> list[Piece]:
+def _steroid_doses(pieces: list[Piece], or_equivalent: bool) -> list[Piece]:
     """In "steroids (> 10 mg of prednisone)", prednisone is the unit, not the drug."""
     steroids = [p for p in pieces if p.role == "treatment" and is_kind_of(p.value, "steroid")]
     units = [piece for piece in steroids if piece.value in anchor("steroid_unit")]
-    if not units or (len(steroids) == 1 and not any(p.value == "equivalent" for p in pieces)):
+    others = [piece for piece in steroids if piece.value in steroid_factors()]
+    if or_equivalent and not units and len(others) == 1:
+        units, factor = others, steroid_factors()[others[0].value]
+        for piece in pieces:
+            if piece.role == "dose" and piece.amount:
+                piece.amount = piece.amount.mapped(factor.__mul__, piece.amount.unit)
+    if not units or (len(steroids) == 1 and not or_equivalent):
         return pieces
     if steroids[0] is units[0]:
         units.pop(0).value = min(anchor("steroid"))
     dropped = set(map(id, units))
     return [piece for piece in pieces if id(piece) not in dropped]
+
+
+def _with_additions_doubted(pieces: list[Piece]) -> list[Piece]:
+    """What a treatment is taken "in addition to" is often the study's own drug."""
+    for at, piece in enumerate(pieces, 1):
+        if piece.text == "in addition to":
+            return [*pieces[:at], Piece("flag", "judged"), *pieces[at:]]
+    return pieces
 
 
 def _prefixed(pieces: list[Piece]) -> list[Piece]:

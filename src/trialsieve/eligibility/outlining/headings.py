@@ -18,6 +18,7 @@ _SIDE = re.compile(
     r"\b(?P<criteria> criteri\w+)?(?P<after>[^:]{0,110})(?P<colon>:\s*(?P<rest>.*))?",
     re.IGNORECASE,
 )
+_MISSPELT = re.compile(r"\b(in|ex)[cklu]{2,4}[st]{1,2}[io]{1,2}n(?= criteri)", re.IGNORECASE)
 _NOT_A_HEADING = re.compile(
     r"\b(?:may apply|could apply|not|no|at|before|prior|preceding|during|who|see|an|any|meets?"
     r"|ex-?clusion|inclusion|after|time|since|from|weeks?|days?|months?)\b",
@@ -60,6 +61,16 @@ _GENERIC = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(r"([^:]{3,90}+):|\(([^()]{3,60})\)|((?:For|In) [^,:]{3,60}),")
+_COHORT = rf"(?:(?:{_UNIT})s? {_ID}|the (?:[\w-]+ ){{1,3}}(?:arm|cohort|group))"
+_OPENS_WITH_COHORT = re.compile(
+    rf"(?:patients|subjects|participants) (?:\w+ed )?(?:in|on|to) ({_COHORT}) (?=must|should)",
+    re.IGNORECASE,
+)
+_ENDS_WITH_COHORT = re.compile(
+    rf" (?:(?<=excluded )from|(?<=eligible )for|for(?! the .* arm)) ({_COHORT})(?: only)?[.;]?$",
+    re.IGNORECASE,
+)
+_COHORT_WORDS = frozenset({"arm", "cohort", "group", "part", "phase"})
 _TRAILING_TAG = re.compile(r"[(\[]([^()\[\]]{3,50})[)\]]\.?$")
 
 
@@ -75,6 +86,9 @@ def read_heading(text: str, *, in_list: bool) -> Heading | None:
     if len(text) < 30 and text.isupper() and _OLD_SECTION.match(text):
         return Heading(Side.INCLUSION, "", "")
     opening = text[:90].lower()
+    if "n criteri" in opening and "clusion" not in opening:
+        text = _MISSPELT.sub(r"\1clusion", text, count=1)
+        opening = text[:90].lower()
     if not ("clusion" in opening or "eligibility" in opening or "entry crit" in opening):
         return None
     return _heading(text, in_list)
@@ -140,7 +154,19 @@ def cohort_tag(text: str) -> tuple[tuple[str, ...], str]:
     tag = _TRAILING_TAG.search(text[-56:]) if text.endswith((")", ").", "]")) else None
     if tag and (named := _numbered(tag[1])):
         return named, text[: -len(tag[0])].rstrip()
-    return (), text
+    return _cohort_in_prose(text) or ((), text)
+
+
+def _cohort_in_prose(text: str) -> tuple[tuple[str, ...], str] | None:
+    """ "Patients in arm A must ..." and "... are excluded from the docetaxel arm"."""
+    if len(text) > 200 or ". " in text:
+        return None
+    found = _OPENS_WITH_COHORT.match(text)
+    if not found and not _COHORT_WORDS.isdisjoint(text[-20:].lower().rstrip(".;").split()):
+        found = _ENDS_WITH_COHORT.search(text)
+    if not found or not (named := cohorts_named(found[1])):
+        return None
+    return named, text[: found.start()] + text[found.end() :]
 
 
 def _numbered(label: str) -> tuple[str, ...]:

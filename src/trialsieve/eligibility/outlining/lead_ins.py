@@ -5,6 +5,7 @@ import re
 from trialsieve.eligibility.outlining import headings
 from trialsieve.eligibility.results import Side
 
+_LONGEST_LABEL = 300
 _CHOICE = re.compile(
     r"\b(?:(?:one|two|three|four|any|either|[1-4]\+?)(?: \(\d\))?(?: or more)?"
     r"(?: \w+){0,2}? (?:of|among|from)(?: the| these)?(?: \d)?(?: following| below|:|$)"
@@ -64,7 +65,7 @@ def as_label(text: str) -> str:
 
 
 def is_a_criterion_itself(label: str) -> bool:
-    return len(label.split()) > 4 and not _PASSED_ON.search(label)
+    return len(label) > _LONGEST_LABEL or (len(label.split()) > 4 and not _PASSED_ON.search(label))
 
 
 def cohorts_in_title(text: str) -> tuple[str, ...]:

@@ -81,7 +81,8 @@ def _is_cohort_title(block: Block) -> bool:
 
 
 def _with_rest_as_qualifier(heading: Heading) -> Heading:
-    named = 0 < len(heading.rest.split()) <= 3 and headings.cohorts_named(heading.rest.rstrip(":"))
+    is_short = 0 < len(heading.rest) <= 90 and len(heading.rest.split()) <= 3
+    named = is_short and headings.cohorts_named(heading.rest.rstrip(":"))
     if named and named != (HEALTHY,) and not heading.qualifier:
         return Heading(heading.side, heading.rest, "")
     return heading
