@@ -82,6 +82,12 @@ def test_the_command_prints_each_piece_of_news_once(workspace, folder, cli):
     assert news(workspace, folder) == {("Newly open", "NEW")}
 
 
+def test_the_command_is_silent_before_anyone_is_saved(folder, cli, tmp_path):
+    result = cli("news", "--index", folder)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert cli("news", "--index", folder, "--workspace", tmp_path / "mistyped").returncode == 1
+
+
 def test_the_latest_decisions_export_as_graded_judgments_in_private_files(workspace, cli, tmp_path):
     assert cli("export-judgments", tmp_path / "out").returncode == 1
     for trial_id, made in [

@@ -30,7 +30,8 @@ def news(
     from trialsieve.workspace.news import Newsroom, mark_printed, news_of
     from trialsieve.workspace.store import Workspace
 
-    saved, errors = Workspace.open(workspace, create=False), ErrorTally()
+    # Having saved nobody yet is no error, but a mistyped folder is.
+    saved, errors = Workspace.open(workspace, create=workspace is None), ErrorTally()
     Newsroom(saved, Index.open(index)).check_all(errors)
     lines: list[str] = []
     numbers: list[int] = []

@@ -21,13 +21,13 @@ MAX_CONNECTIONS = 200
 
 def listen(port: int | None) -> socket.socket:
     """Without a port, the usual one, or any free one if that is taken."""
-    if port is None:
+    for number in (DEFAULT_PORT, 0) if port is None else (port,):
         with suppress(OSError):
-            return socket.create_server((HOST, DEFAULT_PORT))
-    try:
-        return socket.create_server((HOST, port or 0))
-    except OSError:
-        raise TrialsieveError(f"port {port} is in use or not allowed: choose another") from None
+            listener = socket.create_server((HOST, number))
+            # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise TrialsieveError(f"port {number} is in use or not allowed: choose another")
 
 
 def warm_up(index_folder: Path) -> None:
