@@ -8,17 +8,14 @@ import csv
 import json
 import random
 import re
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter
 from datetime import date
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.data import DATA, ROOT, registry
+from benchmarks.data import IDEAL_CANDIDATES, ROOT, TREC, registry
+from benchmarks.timing import TRIALSIEVE, run
 from trialsieve import Trial, Verdict, read_patients
 from trialsieve.common.files import Source, find_sources
 from trialsieve.matching.cohort import screen_cohort
@@ -27,7 +24,7 @@ from trialsieve.trials.reading import read_one_trial
 
 AS_OF = date(2027, 1, 2)
 CASES = {
-    DATA.parent / "cases" / "ideal-candidates.jsonl": slice(None),
+    IDEAL_CANDIDATES: slice(None),
     ROOT / "benchmarks" / "candidates.jsonl": slice(40),
 }
 
@@ -59,16 +56,11 @@ def speed(notes: list[str], trial: Source, count: int, workers: int | None) -> N
         trial_file.write_bytes(trial.read_bytes())
         options = ["--format", "csv", "--output", output, "--as-of", str(AS_OF)]
         options += ["--workers", str(workers)] if workers else []
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "trialsieve", "screen", trial_file, folder, *options]
-        subprocess.run(command, check=True)
-        seconds = time.perf_counter() - start
+        usage = run(*TRIALSIEVE, "screen", trial_file, folder, *options)
         with output.open(encoding="utf-8", newline="") as stream:
             rows = sum(1 for _ in csv.DictReader(stream))
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{rows:,} notes of {sum(map(len, notes)) // len(notes)} characters, {trial.path.stem}")
-    print(f"  {seconds:.1f} s; CPU {used.ru_utime + used.ru_stime:.1f} s, start-up included")
-    print(f"  largest process: {used.ru_maxrss / 1024:.0f} MB")
+    print(f"  {usage}, start-up included")
 
 
 def main() -> None:
@@ -85,7 +77,7 @@ def main() -> None:
     if chosen.part != "speed":
         ranks(cases, trials)
     if chosen.part != "ranks":
-        topics = read_patients(DATA / "trec" / "ct" / "topics2021.xml")
+        topics = read_patients(TREC / "ct" / "topics2021.xml")
         notes = [case["note"] for case in cases] + [topic.text for topic in topics]
         speed(notes, sources[trials[len(trials) // 2].id], chosen.notes, chosen.workers)
 

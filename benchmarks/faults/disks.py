@@ -100,10 +100,11 @@ def fill_during_output(mount: bool, clinic: Clinic, random: Random) -> Iterator[
         while True:
             formats.append(format := formats.pop(0))
             words = "match", clinic.notes / "bed-000.txt", *options, format
-            complete(*words)
+            notices = complete(*words).errors
             earlier = output.read_bytes()
             with disk.nearly_full(random.randrange(len(earlier) - 100)):
-                _require_one_line(run(*words).errors, f"{output}: cannot be written")
+                errors = run(*words).errors.removeprefix(notices)
+            _require_one_line(errors, f"{output}: cannot be written")
             require(output.read_bytes() == earlier, "the earlier result was lost")
             require(list(disk.folder.iterdir()) == [output], "it left a file beside the output")
             yield f"earlier file kept ({disk})"

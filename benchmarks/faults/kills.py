@@ -17,7 +17,8 @@ from benchmarks.faults.reviewer import Reviewer
 
 _USERS = 2
 _DECISIONS_PER_KILL = 3
-_WORKERS_MAY_LINGER_SECONDS = 20
+_WORKER_SECONDS = 30
+"""To start, or to notice that the parent has gone, on a busy machine."""
 
 
 def kill_command(name: str, clinic: Clinic, random: Random) -> Iterator[str]:
@@ -80,10 +81,13 @@ def kill_with_workers(name: str, clinic: Clinic, random: Random) -> Iterator[str
         while True:
             index = clinic.copy_of_index()
             with start(name, *words, "--index", index, "--workers", 2) as command:
-                while len(command.children()) < 2:
+                deadline = time.monotonic() + _WORKER_SECONDS
+                while len(command.workers()) < 2:
+                    require(time.monotonic() < deadline, "it started no workers")
                     time.sleep(0.02)
-                time.sleep(random.uniform(0, 1))
+                time.sleep(random.uniform(0, 0.5))
                 command.kill()
-                command.wait(_WORKERS_MAY_LINGER_SECONDS)
+                if command.wait(_WORKER_SECONDS).status != -signal.SIGKILL:
+                    continue
             complete("index", clinic.changes, "--index", index)
             yield "no worker left"

@@ -72,9 +72,15 @@ class Fork:
             raise DrillError(f"it did not start: {self.wait().errors}")
         return line
 
-    def children(self) -> list[str]:
-        threads = Path(f"/proc/{self.pid}/task").glob("*/children")
-        return [child for file in threads for child in file.read_text().split()]
+    def workers(self) -> list[str]:
+        """Its children, other than the helpers that multiprocessing starts for itself."""
+        found = []
+        with suppress(OSError):  # A thread or a child may end while it is looked at.
+            for file in Path(f"/proc/{self.pid}/task").glob("*/children"):
+                for child in file.read_text().split():
+                    if b"resource_tracker" not in Path(f"/proc/{child}/cmdline").read_bytes():
+                        found.append(child)
+        return found
 
     def wait(self, seconds: float = _PATIENCE_SECONDS) -> Ended:
         """Workers share its pipes, so those close only when every one of them has gone."""
