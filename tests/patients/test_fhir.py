@@ -271,3 +271,10 @@ def test_an_observation_of_someone_else_is_not_the_patients(load, focus, is_used
 def test_a_condition_that_abated_is_over(load, fields):
     [patient] = load({"a.json": bundle(person(), condition("Hepatitis C", **fields))})
     assert patient.text.endswith("Hepatitis C (resolved)")
+
+
+def test_a_drug_that_is_only_named_is_not_taken_for_another_in_the_bundle(load):
+    other = {"resourceType": "Medication", "id": "m", "code": {"text": "Warfarin"}}
+    order = resource("MedicationRequest", medicationReference={"display": "Aspirin"})
+    [patient] = load({"a.json": bundle(person(), other, order)})
+    assert [fact.name for fact in patient.treatments] == ["aspirin"]

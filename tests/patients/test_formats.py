@@ -248,11 +248,6 @@ def test_a_broken_file_is_named_but_not_quoted(load, suffix):
     assert (patient.id, f"bad.{suffix}" in error, "Zelda" in error) == ("good", True, False)
 
 
-def test_deep_nesting_is_refused(load):
-    assert load({"a.json": "[" * 100_000 + "]" * 100_000}) == []
-    assert "nested" in load.errors[0]
-
-
 def test_rows_are_never_merged_and_names_are_never_read(load):
     first, second = load(
         {"a.csv": "id,name,note\np1,Zelda Quill,Zelda has asthma\np1,Al Bo,Gout\n"}

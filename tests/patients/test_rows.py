@@ -92,3 +92,8 @@ def test_two_patients_in_one_yaml_document_are_not_merged(load):
 def test_deep_yaml_is_refused_at_a_stated_limit(load):
     assert load({"a.yaml": "[" * 300 + "]" * 300}) == []
     assert "limit of 40 levels" in load.errors[0]
+
+
+def test_a_protocol_is_not_read_as_a_patient(load):
+    assert load({"a.yaml": "id: t1\ntitle: A study\ninclusion: [Asthma]\n"}) == []
+    assert "looks like a trial" in load.errors[0]

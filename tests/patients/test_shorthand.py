@@ -232,6 +232,11 @@ def test_only_the_patients_own_death_counts(text, deceased):
     assert note(text).deceased == deceased
 
 
+def test_a_pronoun_that_can_only_be_the_relatives_goes_on_with_their_story():
+    patient = note("58-year-old woman. Her husband has cancer and he is on chemotherapy.")
+    assert [fact.use for fact in patient.treatments] == ["mentioned"]
+
+
 def test_a_habit_that_is_dated_years_ago_may_be_over():
     texts = ("Cocaine use in 1998.", "Started smoking in 1998.")
     assert [note(text).statuses[0].use for text in texts] == ["mentioned", "current"]

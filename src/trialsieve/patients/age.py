@@ -5,7 +5,7 @@ from datetime import date
 from msgspec import Struct
 
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.times import DAYS_IN
+from trialsieve.clinical.times import DAYS_IN, Interval
 
 
 class Age(Struct, frozen=True):
@@ -22,8 +22,8 @@ class Age(Struct, frozen=True):
         return cls(value * DAYS_IN[unit], (value + step) * DAYS_IN[unit])
 
     @classmethod
-    def from_birth(cls, earliest: date, latest: date, as_of: date) -> "Age":
-        latest = min(latest, as_of)
+    def from_birth(cls, born: Interval, as_of: date) -> "Age":
+        earliest, latest = born.earliest, min(born.latest, as_of)
         months = _calendar_months(latest, as_of) if earliest == latest else None
         return cls((as_of - latest).days, (as_of - earliest).days + 1, months)
 

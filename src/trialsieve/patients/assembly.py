@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
 from trialsieve.clinical.times import Interval
-from trialsieve.common.errors import InputError
 from trialsieve.patients.coded import read_coded
 from trialsieve.patients.corrections import corrected, without_spans
 from trialsieve.patients.facts import (
@@ -31,7 +32,7 @@ from trialsieve.patients.notes.people import Found, Value
 from trialsieve.patients.notes.private import find_private, read_address, without_overlaps
 from trialsieve.patients.notes.reader import Findings, read_note
 from trialsieve.patients.notes.repeats import Identifiers
-from trialsieve.patients.record import Entry, EntryKind, Record
+from trialsieve.patients.record import MAX_TEXT_CHARACTERS, Entry, EntryKind, Record, check_length
 from trialsieve.patients.rendering import render
 from trialsieve.patients.weighing import (
     OUTDATED,
@@ -43,8 +44,6 @@ from trialsieve.patients.weighing import (
     without_past_pregnancies,
 )
 
-MAX_TEXT_CHARACTERS = 5_000_000
-"""About 1,500 pages."""
 _NEVER_AHEAD = (EntryKind.CONDITION, EntryKind.OBSERVATION)
 
 Document = tuple[Origin, Header]
@@ -113,9 +112,8 @@ def assemble(record: Record, as_of: date) -> Patient:
 
 def _lay_out(record: Record, as_of: date) -> Iterator[_Piece]:
     texts = list(map(render, record.entries))
-    if sum(map(len, texts)) + len(texts) - 1 > MAX_TEXT_CHARACTERS:
-        limit = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
-        raise InputError(record.source or "the note", limit)
+    check_length(record.source, max(map(len, texts), default=0))
+    check_length(record.source, sum(map(len, texts)), MAX_TEXT_CHARACTERS)
     marked = [
         find_private(text) if entry.is_prose else []
         for entry, text in zip(record.entries, texts, strict=True)
@@ -132,15 +130,17 @@ def _lay_out(record: Record, as_of: date) -> Iterator[_Piece]:
             ),
         ]
     )
+    is_named_in = cache(lambda label: any(known.find(label)))  # Labels recur.
     offset = 0
     for entry, text, spans in zip(record.entries, texts, marked, strict=True):
-        certain, legible = known.find(text)
         header = None
+        legible: list[Private] = []
         if entry.is_prose:
+            certain, legible = known.find(text)
             spans = without_overlaps([*spans, *certain])
             header = read_header(text, as_of, entry.recorded, spans)
-        else:
-            legible += certain
+        elif is_named_in(entry.text) or is_named_in(entry.detail):
+            legible = list(chain(*known.find(text)))
         origin = Origin(as_of, offset, entry.source, header.recorded if header else entry.recorded)
         private = without_overlaps([*spans, *legible])
         yield _Piece(entry, text, origin, header, _moved(private, offset), _moved(legible, offset))

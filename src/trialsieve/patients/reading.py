@@ -11,9 +11,8 @@ from msgspec.structs import replace
 from trialsieve.common.errors import InputError, OnError, stop
 from trialsieve.common.files import Source, find_sources, unpack
 from trialsieve.patients.formats.detection import Job, plan_reading
-from trialsieve.patients.merging import merge_records
 from trialsieve.patients.model import Patient
-from trialsieve.patients.record import Record
+from trialsieve.patients.record import AboutNobody, Record
 
 Paths = Path | str | Iterable[Path | str]
 
@@ -78,6 +77,8 @@ def _records(
     if not one_patient:
         yield from records
     elif parts := list(records):
+        from trialsieve.patients.merging import merge_records
+
         try:
             yield merge_records(parts)
         except InputError as error:
@@ -103,10 +104,8 @@ def _with_distinct_ids(jobs: Sequence[Job], on_error: OnError) -> Iterator[Recor
                 own.add(id)
                 yield replace(record, id=id)
         except InputError as error:
-            if source.named_by_user or not getattr(error, "is_harmless", False) or len(jobs) == 1:
+            if source.named_by_user or len(jobs) == 1 or not isinstance(error, AboutNobody):
                 on_error(error)
-        except RecursionError:
-            on_error(InputError(source.name, "is nested too deeply"))
 
 
 def _file_labels(sources: Sequence[Source]) -> list[str]:

@@ -10,8 +10,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval
+from trialsieve.common.errors import InputError
 from trialsieve.patients.facts import ENTERED_BY_USER, Fact
 from trialsieve.patients.model import Address, Patient, Unused
+
+MAX_NOTE_CHARACTERS = 2_000_000
+"""Of one document: about 650 pages. Reading it takes memory in proportion."""
+MAX_TEXT_CHARACTERS = 10_000_000
+"""Of a whole record."""
+
+
+class AboutNobody(InputError):
+    """A file with nothing clinical, such as a list of hospitals. In a folder it is no fault."""
+
+
+def check_length(source: str, length: int, limit: int = MAX_NOTE_CHARACTERS) -> None:
+    if length > limit:
+        raise InputError(source or "the note", f"is longer than the limit of {limit:,} characters")
 
 
 class EntryKind(StrEnum):

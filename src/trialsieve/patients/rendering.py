@@ -1,6 +1,7 @@
 """A coded entry in words: its line of `patient.text`, and what the note reader is given."""
 
 import re
+from functools import lru_cache
 
 from trialsieve.clinical.measures import by_loinc
 from trialsieve.clinical.vocabulary import vocabulary
@@ -43,7 +44,7 @@ def render(entry: Entry) -> str:
 
 def label(entry: Entry) -> str:
     if entry.text.strip():
-        return _SPREAD.sub(r"\1 metastases", _without_tags(entry.text))
+        return _plain(entry.text)
     if entry.kind is EntryKind.OBSERVATION and (known := by_loinc(loinc(entry))):
         return known.name
     coded = coded_concept(entry)
@@ -51,7 +52,7 @@ def label(entry: Entry) -> str:
 
 
 def wording(entry: Entry) -> str:
-    detail = _without_tags(entry.detail)
+    detail = _plain(entry.detail)
     if entry.kind is not EntryKind.OBSERVATION:
         joint = " " if entry.kind is EntryKind.DRUG else ", "
         return joint.join(filter(None, (label(entry), detail)))
@@ -75,5 +76,7 @@ def loinc(entry: Entry) -> str:
     return next((c.code for c in entry.codes if "loinc" in c.system.lower() or not c.system), "")
 
 
-def _without_tags(name: str) -> str:
-    return " ".join(_TAGS.sub("", name).split())
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    """As a note would put it."""
+    return _SPREAD.sub(r"\1 metastases", " ".join(_TAGS.sub("", name).split()))

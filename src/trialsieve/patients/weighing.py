@@ -20,7 +20,7 @@ from trialsieve.patients.facts import (
     Treatment,
     Use,
 )
-from trialsieve.patients.notes.note import concept_named
+from trialsieve.patients.notes.note import basis_of, concept_named
 from trialsieve.patients.notes.reader import Findings
 
 OUTDATED = timedelta(365)
@@ -41,15 +41,14 @@ def outdated(found: Findings) -> Findings:
             facts.append(replace(fact, use=_THEN.get(fact.use, Use.MENTIONED), context=past))
         elif isinstance(fact, Condition):
             facts += [] if fact.context.negated else [replace(fact, context=past, activity=None)]
-        elif not (
-            isinstance(fact, Blanket)
-            or (
-                isinstance(fact, Status)
-                and fact.topic in ("pregnancy", "breastfeeding", "contraception")
-            )
-        ):
+        elif not (isinstance(fact, Blanket) or _is_passing(fact)):
             facts.append(fact)
     return Findings(facts, [replace(p, past=True) for p in found.passages], found.deceased)
+
+
+def _is_passing(fact: Fact) -> bool:
+    passing = (Topic.PREGNANCY, Topic.BREASTFEEDING, Topic.CONTRACEPTION)
+    return isinstance(fact, Status) and fact.topic in passing
 
 
 def reconciled(
@@ -57,28 +56,13 @@ def reconciled(
 ) -> tuple[tuple[Condition, ...], tuple[Blanket, ...]]:
     """ "No cancer history", in a note on lung cancer, means no other cancer."""
     affirmed = {c.concept for c in conditions if c.context.affirmed and c.kind is Kind.CONDITION}
-    broader = frozenset().union(*map(vocabulary().ancestors, affirmed))
+    broader = frozenset().union(*map(vocabulary().ancestors, affirmed)) - affirmed
     kept, closed = [], list(blankets)
     for fact in conditions:
         denied = fact.context.negated and not fact.context.other_person and not fact.entered
-        if (
-            denied
-            and fact.concept in broader
-            and fact.concept not in affirmed
-            and not (fact.activity or fact.severity or fact.began)
-        ):
-            closed.append(
-                Blanket(
-                    scope=Scope.CONDITIONS,
-                    concept=fact.concept,
-                    evidence=fact.evidence,
-                    start=fact.start,
-                    end=fact.end,
-                    context=fact.context,
-                    section=fact.section,
-                    recorded=fact.recorded,
-                )
-            )
+        is_narrowed = fact.activity or fact.severity or fact.began
+        if denied and fact.concept in broader and not is_narrowed:
+            closed.append(Blanket(scope=Scope.CONDITIONS, concept=fact.concept, **basis_of(fact)))
         else:
             kept.append(fact)
     return tuple(kept), tuple(closed)

@@ -1,6 +1,5 @@
 """How every structured reader puts a record together."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
-from trialsieve.common.tables import parse_date
 from trialsieve.patients.model import Address, Unused
 from trialsieve.patients.record import Entry, EntryKind, Record, State
 
@@ -19,9 +17,9 @@ MEMORY_BUDGET = 700 * 2**20
 """Entries held at once. An export with more is read in several passes, never through disk."""
 PAUSE_EVERY = 100_000
 """Rows between two checks of that budget."""
+MAX_LABEL_CHARACTERS = 5000
+"""Entries can share one name by reference, so a long one would multiply."""
 
-_ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}(?:T.*)?")
-_CLOCK = re.compile(r"(?i)[T ](\d\d?):(\d\d)(?:[:.\d]{0,13} ?([ap])m)?")
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 _KIND_ORDER = [
     EntryKind.CONDITION, EntryKind.OBSERVATION, EntryKind.DRUG, EntryKind.PROCEDURE,
@@ -55,8 +53,11 @@ class RecordBuilder:
         if not (entry.text.strip() or entry.codes):
             self.skip(f"{entry.kind} entry", "no text or code", entry.source)
             return
-        entry = replace(entry, text=normalize("NFC", entry.text))
-        packed = msgspec.msgpack.encode(entry)
+        if not entry.is_prose and len(entry.text) > MAX_LABEL_CHARACTERS:
+            reason = f"has a name longer than the limit of {MAX_LABEL_CHARACTERS:,} characters"
+            self.refuse(f"{entry.kind} entry", InputError(entry.source, reason))
+            return
+        packed = msgspec.msgpack.encode(replace(entry, text=normalize("NFC", entry.text)))
         self._entries.append(packed)
         self.size += len(packed) + 48  # What Python spends on each.
 
@@ -121,41 +122,6 @@ def gather(
             del waiting[key]
 
 
-def day_of(text: str) -> Interval | None:
-    """The formats ask for ISO dates, but a file that was edited by hand may have others.
-
-    Raises a ValueError that quotes nothing.
-    """
-    text = text.strip()
-    if not text or _ISO_DATE.fullmatch(text):
-        return Interval.parse(text[:10])
-    return Interval.on(parse_date(text))
-
-
-def minute_of(timestamp: str) -> int:
-    """Minutes since midnight; 0 for a bare date."""
-    if not (clock := _CLOCK.search(timestamp)):
-        return 0
-    hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP") if clock[3] else int(clock[1])
-    return 60 * hour + int(clock[2])
-
-
-def camel_case(key: str) -> str:
-    """Protocol Buffers' JSON allows either spelling of a field's name."""
-    return re.sub("_(.)", lambda letter: letter[1].upper(), key) if key[:1] != "_" else key
-
-
-def pruned_fields(value: object) -> object:
-    """JSON with its nulls left out and its keys in camel case."""
-    if isinstance(value, dict):
-        return {
-            camel_case(key): pruned_fields(item) for key, item in value.items() if item is not None
-        }
-    if isinstance(value, list):
-        return [pruned_fields(item) for item in value if item is not None]
-    return value
-
-
 def _rank(entry: Entry) -> tuple[int, bool, int, int]:
     is_over = entry.state not in (State.ACTIVE, State.UNSTATED) or entry.ended is not None
     day = entry.began or entry.recorded
@@ -166,8 +132,3 @@ def _rank(entry: Entry) -> tuple[int, bool, int, int]:
         newest_first,
         entry.minute,  # Of two lines with one date, the second counts as the later.
     )
-
-
-def daily_dose(amount: float, unit: str, times_a_day: float) -> str:
-    """A dose in words: for a whole day, if it is taken at least daily."""
-    return f"{amount * times_a_day:g} {unit}/day" if times_a_day >= 1 else f"{amount:g} {unit}"

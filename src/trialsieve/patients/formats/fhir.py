@@ -13,9 +13,8 @@ import msgspec
 from msgspec import Raw
 
 from trialsieve.common.errors import InputError, OnError
-from trialsieve.common.files import Source
-from trialsieve.common.tables import text_lines
-from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather, pruned_fields
+from trialsieve.common.files import Source, json_lines
+from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
 from trialsieve.patients.formats.fhir_entries import add_resource, describe_person
 from trialsieve.patients.formats.fhir_types import (
     KINDS,
@@ -26,7 +25,8 @@ from trialsieve.patients.formats.fhir_types import (
     Reference,
     Resource,
 )
-from trialsieve.patients.record import Record
+from trialsieve.patients.formats.json_text import check_json, pruned_fields, whole_text
+from trialsieve.patients.record import AboutNobody, Record
 
 Decoded = TypeVar("Decoded")
 _PERSON = re.compile(r"\b(?:Patient|RelatedPerson)/")
@@ -38,8 +38,12 @@ class Found(NamedTuple):
     json: Raw | str
     url: str = ""
 
+    @property
+    def name(self) -> str:
+        return f"{self.file}, {self.place}" if self.place else self.file
 
-def read_fhir(items: Sequence[Raw | str], name: str, on_error: OnError) -> Iterator[Record]:
+
+def read_fhir(items: Sequence[Raw], name: str, on_error: OnError) -> Iterator[Record]:
     """The top-level items of one document: a bundle, or resources, entries or bundles."""
     resources = []
     for number, item in enumerate(items, 1):
@@ -48,7 +52,7 @@ def read_fhir(items: Sequence[Raw | str], name: str, on_error: OnError) -> Itera
         resources.append(
             found._replace(json=entry.resource, url=entry.full_url) if entry.resource else found
         )
-    if len(resources) == 1 and _decode(resources[0], Head).resource_type == "Bundle":
+    if len(resources) == 1 and _head(resources[0]).resource_type == "Bundle":
         return _read_bundle(resources[0], on_error)
     return _Scope(name, lambda: resources, on_error).records()
 
@@ -73,7 +77,7 @@ def read_export(sources: Sequence[Source], on_error: OnError) -> Iterator[Record
 
 
 def _read_bundle(bundle: Found, on_error: OnError) -> Iterator[Record]:
-    name = ", ".join(filter(None, (bundle.file, bundle.place)))
+    name = bundle.name
     entries = [
         Found(name, f"entry {number}", entry.resource, entry.full_url)
         for number, entry in enumerate(_decode(bundle, Bundle).entry, 1)
@@ -84,12 +88,10 @@ def _read_bundle(bundle: Found, on_error: OnError) -> Iterator[Record]:
 
 def _resources_in(sources: Sequence[Source]) -> Iterator[Found]:
     for source in sources:
-        if source.suffix == ".json" and "\n{" not in (text := source.read_text()):
+        if source.suffix == ".json" and "\n{" not in (text := whole_text(source)):
             yield Found(source.name, "", text)
-            continue
-        for number, line in enumerate(text_lines(source), 1):
-            if line.strip() and not line.startswith("```"):
-                yield Found(source.name, f"line {number}", line)
+        else:
+            yield from (Found(source.name, place, line) for place, line in json_lines(source))
 
 
 def _stands_alone(source: Source) -> bool:
@@ -101,9 +103,15 @@ def _stands_alone(source: Source) -> bool:
     return False
 
 
+def _head(found: Found) -> Head:
+    if isinstance(found.json, str):  # What is Raw was checked with the document that holds it.
+        check_json(found.name, found.json)
+    return _decode(found, Head)
+
+
 def _type_of(found: Found) -> str:
     try:
-        return _decode(found, Head).resource_type
+        return _head(found).resource_type
     except InputError:
         return ""  # A scope reports it, once, when it is indexed.
 
@@ -116,11 +124,9 @@ def _decode(found: Found, type: type[Decoded]) -> Decoded:
             pruned = msgspec.json.encode(pruned_fields(msgspec.json.decode(found.json)))
             return msgspec.json.decode(pruned, type=type, strict=False)
     except msgspec.DecodeError as fault:
-        where = ", ".join(filter(None, (found.file, found.place)))
         is_json = isinstance(fault, msgspec.ValidationError)
-        raise InputError(
-            where, f"is not valid FHIR: {fault}" if is_json else "is not valid JSON"
-        ) from None
+        reason = f"is not valid FHIR: {fault}" if is_json else "is not valid JSON"
+        raise InputError(found.name, reason) from None
 
 
 def _name_parts(name: str) -> set[str]:
@@ -153,17 +159,20 @@ class _Scope:
                 except InputError as error:
                     self.on_error(error)
         if not self.builders and (self._has_clinical or not self._has_bundles):
-            raise NoPatient(self.name, self._has_clinical)
+            reason = "has no Patient resource"
+            if self._has_clinical:
+                raise InputError(self.name, f"{reason}, so its clinical resources were not used")
+            raise AboutNobody(self.name, reason)
         yield from gather(self.builders, self._fill)
 
     def _index(self, found: Found) -> None:
-        head = _decode(found, Head)
+        head = _head(found)
         type = head.resource_type
         self._has_clinical |= type in KINDS
         self._has_bundles |= type == "Bundle"
         if type == "Medication":
             keys = (found.url, f"Medication/{head.id}", f"urn:uuid:{head.id}")
-            self._drugs |= dict.fromkeys(keys, _decode(found, Resource))
+            self._drugs |= dict.fromkeys(filter(None, keys), _decode(found, Resource))
         elif type == "Patient":
             self._add_patient(found, _decode(found, Person))
 
@@ -209,7 +218,7 @@ class _Scope:
             if count % PAUSE_EVERY == 0:
                 yield
             try:
-                head = _decode(found, Head)
+                head = _head(found)
             except InputError:
                 continue  # The first scan reported it.
             subject = head.patient or (
@@ -260,14 +269,3 @@ class _Scope:
             inner = (_decode(found._replace(json=raw), Resource) for raw in resource.contained)
             return next((drug for drug in inner if str(drug.id) == reference[1:]), None)
         return self._drugs.get(reference) or self._drugs.get("/".join(reference.split("/")[-2:]))
-
-
-class NoPatient(InputError):
-    """FHIR with no Patient resource. Synthea's files of hospitals are such, and do no harm."""
-
-    def __init__(self, source: str, has_clinical: bool) -> None:
-        reason = "has no Patient resource"
-        super().__init__(
-            source, f"{reason}, so its clinical resources were not used" if has_clinical else reason
-        )
-        self.is_harmless = not has_clinical

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
-from trialsieve.patients.formats.builder import RecordBuilder, daily_dose, day_of, minute_of
+from trialsieve.patients.formats.builder import RecordBuilder
 from trialsieve.patients.formats.documents import read_document
 from trialsieve.patients.formats.fhir_types import (
     KINDS,
@@ -24,6 +24,7 @@ from trialsieve.patients.formats.fhir_types import (
     Resource,
     Result,
 )
+from trialsieve.patients.formats.fields import daily_dose, day_of, minute_of
 from trialsieve.patients.model import Address
 from trialsieve.patients.record import Code, Entry, EntryKind, State
 from trialsieve.patients.terms import answer_in_words, variant_in_words
@@ -55,14 +56,9 @@ _GENE = "48018-6"
 _VARIANT_PARTS = ("48005-3", "48004-6", "81252-9", "48019-4", "48002-0", "53037-8")
 _PER_DAY = {"h": 24, "d": 1, "wk": 1 / 7}
 _INTERPRETATIONS = {
-    "pos": "positive",
-    "neg": "negative",
-    "det": "detected",
-    "nd": "not detected",
-    "n": "normal",
-    "h": "elevated",
-    "l": "low",
-}
+    "pos": "positive", "neg": "negative", "det": "detected", "nd": "not detected", "n": "normal",
+    "h": "elevated", "l": "low",
+}  # fmt: skip
 
 
 def describe_person(builder: RecordBuilder, person: Person) -> None:
@@ -76,7 +72,7 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
     )
     builder.deceased = person.deceased_boolean or bool(person.deceased_date_time)
     for name in (*person.name, *(contact.name for contact in person.contact)):
-        builder.identifiers += [name.text, *listed(name.family), *listed(name.given)]
+        builder.identifiers += [name.text, *_listed(name.family), *_listed(name.given)]
     numbers = (str(item.value) for item in (*person.identifier, *person.telecom))
     builder.identifiers += [number for number in numbers if any(map(str.isdigit, number))]
     if place := next((place for place in person.address if place.use != "old"), None):
@@ -119,7 +115,7 @@ def add_resource(
         builder.skip(type, "no result", source)
 
 
-def listed(value: list[Item] | Item) -> list[Item]:
+def _listed(value: list[Item] | Item) -> list[Item]:
     return value if isinstance(value, list) else [value]
 
 
@@ -161,25 +157,16 @@ def _dated(resource: Resource, entry: Entry, born: Interval | None) -> Entry:
         or resource.occurrence_date_time or resource.effective_instant
     )  # fmt: skip
     began = day_of(instant or period.start)
-    if (
-        born
-        and (age := resource.onset_age)
-        and age.value is not None
-        and age.code in ("a", "")
-        and 0 <= age.value < 150
-    ):
+    age = resource.onset_age
+    if born and age and age.value is not None and age.code in ("a", "") and 0 <= age.value < 150:
         began = Interval(
             shift(born.earliest, age.value, "year"), shift(born.latest, age.value + 1, "year")
         )
     abated = resource.abatement_date_time or (resource.abatement_period or Period()).end
     recorded = (
-        resource.recorded_date
-        or resource.date_asserted
-        or resource.authored_on
-        or resource.date_written
-        or resource.date
-        or resource.issued
-    )
+        resource.recorded_date or resource.date_asserted or resource.authored_on
+        or resource.date_written or resource.date or resource.issued
+    )  # fmt: skip
     ended = day_of(abated if resource.onset_period else abated or period.end)
     minute = minute_of(instant or period.start or recorded)
     return replace(entry, began=began, ended=ended, recorded=day_of(recorded), minute=minute)
@@ -195,7 +182,7 @@ def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
     if verification in _UNCONFIRMED:
         state = State.SUSPECTED
     histology = _extension(resource.extension, "histology-morphology-behavior")
-    stages = [_words(stage.summary) for stage in listed(resource.stage)]
+    stages = [_words(stage.summary) for stage in _listed(resource.stage)]
     details = [
         _words(resource.severity),
         _words(histology.value_codeable_concept) if histology else "",
@@ -222,12 +209,9 @@ def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug)
         parts = (part.item_codeable_concept for part in drug.ingredient)
         label = reference.display or " / ".join(part.label for part in parts if part)
         entry = _named(replace(entry, text=label), drug.code)
-    dosage = next(iter(resource.dosage_instruction or listed(resource.dosage)), None)
-    bounds = (
-        dosage and dosage.timing and dosage.timing.repeat and dosage.timing.repeat.bounds_period
-    )
-    began = entry.began or (day_of(bounds.start) if bounds else None)
-    ended = entry.ended or (day_of(bounds.end) if bounds else None)
+    dosage = next(iter(resource.dosage_instruction or _listed(resource.dosage)), None)
+    bounds = (dosage.timing.repeat.bounds_period if dosage else None) or Period()
+    began, ended = entry.began or day_of(bounds.start), entry.ended or day_of(bounds.end)
     if type in ("MedicationRequest", "MedicationOrder") and state is not State.PLANNED:
         began = began or entry.recorded
     is_event = type in ("MedicationAdministration", "Immunization", "Procedure")
@@ -240,14 +224,10 @@ def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug)
 
 def _dose(dosage: Dosage) -> str:
     amount = dosage.dose or next((part.dose_quantity for part in dosage.dose_and_rate), None)
-    repeat = dosage.timing.repeat if dosage.timing else None
-    dose = dosage.text
+    repeat, dose = dosage.timing.repeat, dosage.text
     if amount and amount.value and (unit := amount.unit or amount.code) and "g" in unit:
-        times = (
-            repeat.frequency * _PER_DAY.get(repeat.period_unit, 0) / repeat.period
-            if repeat and repeat.period
-            else 0
-        )
+        periods_a_day = _PER_DAY.get(repeat.period_unit, 0) / repeat.period if repeat.period else 0
+        times = repeat.frequency * periods_a_day
         dose = daily_dose(amount.value, unit, times) if times or not dose else dose
     return " ".join(
         filter(None, [dose, _words(dosage.route), "as needed" * dosage.as_needed_boolean])
@@ -294,7 +274,7 @@ def _value_in_words(result: Result) -> str:
         return f"{span.low.value} to {span.high.value} {span.high.unit}"
     flags = (
         _INTERPRETATIONS.get(_status(flag)) or _words(flag)
-        for flag in listed(result.interpretation)
+        for flag in _listed(result.interpretation)
     )
     return _words(result.value_codeable_concept) or result.value_string or next(flags, "")
 

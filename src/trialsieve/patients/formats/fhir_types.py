@@ -79,7 +79,7 @@ class Repeat(Part):
 
 
 class Timing(Part):
-    repeat: Repeat | None = None
+    repeat: Repeat = field(default_factory=Repeat)
 
 
 class DoseAndRate(Part):
@@ -88,7 +88,7 @@ class DoseAndRate(Part):
 
 class Dosage(Part):
     text: str = ""
-    timing: Timing | None = None
+    timing: Timing = field(default_factory=Timing)
     route: Concept | None = None
     as_needed_boolean: bool = False
     dose: Quantity | None = None

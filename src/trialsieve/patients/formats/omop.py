@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
-from trialsieve.common.tables import TABLE_SUFFIXES, Row, Table, column_key, read_table
-from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather, minute_of
-from trialsieve.patients.formats.parquet import read_parquet
+from trialsieve.common.tables import Row, Table
+from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
+from trialsieve.patients.formats.fields import minute_of
+from trialsieve.patients.formats.omop_files import folder_of, open_table, table_name
 from trialsieve.patients.model import Address
 from trialsieve.patients.record import Code, Entry, EntryKind, Record, State
 from trialsieve.patients.terms import answer_in_words
@@ -48,55 +49,14 @@ _SEXES = {"8507": "male", "8532": "female"}
 _OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 # Preliminary diagnosis (in two vocabularies), and resolved condition.
 _CONDITION_STATES = {"32899": State.SUSPECTED, "4033240": State.SUSPECTED, "32906": State.RESOLVED}
-_PART = re.compile(r"(?:part|data)?_?\d.*")
-_ALLERGY = re.compile(r"(?i)allerg")
 _SOURCE_CODES = {
     EntryKind.CONDITION: ("ICD-10", re.compile(r"[A-Z]\d\d(?:\.?\w{1,4})?")),
     EntryKind.OBSERVATION: ("LOINC", re.compile(r"\d{1,6}-\d")),
 }
 
 
-def table_name(source: Source) -> str:
-    """`person` for PERSON.csv, person_001.csv and person/part-0.parquet; empty for other files."""
-    if source.suffix not in (*TABLE_SUFFIXES, ".parquet"):
-        return ""
-    stem = column_key(source.path.name.partition(".")[0])
-    if _PART.fullmatch(stem) and source.suffix == ".parquet":
-        return column_key(source.path.parent.name.partition(".")[0])
-    return re.sub(r"_\d+$", "", stem)
-
-
-def folder_of(source: Source) -> str:
-    is_part = table_name(source) not in column_key(source.path.name)
-    return (source.path.parent.parent if is_part else source.path.parent).as_posix()
-
-
-def is_person_table(source: Source) -> bool:
-    if table_name(source) != "person":
-        return False
-    try:
-        return not {"gender_concept_id", "year_of_birth"}.isdisjoint(
-            _open(source, "person_id").keys
-        )
-    except InputError:
-        return True  # The reader says what is wrong with it.
-
-
-def is_cdm_table(source: Source) -> bool:
-    return table_name(source) in ("concept", *_EVENTS) and "_" in table_name(source)
-
-
 def read_omop(sources: Sequence[Source], on_error: OnError) -> Iterator[Record]:
     return _Database(sources, on_error).records()
-
-
-def _open(source: Source, key: str) -> Table:
-    if source.suffix == ".parquet":
-        return read_parquet(source)
-    table = read_table(source, [key])
-    # Athena's vocabulary files are tab-separated and leave quotation marks bare.
-    is_athena = key == "concept_id" and table.separator == "\t" and source.suffix == ".csv"
-    return read_table(source, [key], quoted=False) if is_athena else table
 
 
 def _id(row: Row, column: str) -> str:
@@ -105,11 +65,20 @@ def _id(row: Row, column: str) -> str:
     if text.isdecimal() or not text:
         return text
     number = row.number(column)
-    return (
-        f"{number:.0f}"
-        if number is not None and number.is_integer() and abs(number) < 2**53
-        else text
-    )
+    is_whole = number is not None and number.is_integer() and abs(number) < 2**53
+    return f"{number:.0f}" if is_whole else text
+
+
+def _address(row: Row) -> Address:
+    place = row["city"], row["state"], row["zip"], row["country_source_value"]
+    return Address(*place, row.number("latitude"), row.number("longitude"))
+
+
+def _birth(row: Row) -> Interval | None:
+    parts = (_id(row, f"{part}_of_birth") for part in ("year", "month", "day"))
+    year, month, day = (int(part) if part.isdecimal() and len(part) <= 4 else 0 for part in parts)
+    born = Interval.of(year, month, day if month else 0)
+    return born if year and month and day else _day(row, "birth_datetime") or born
 
 
 class _Database:
@@ -130,21 +99,12 @@ class _Database:
     def _rows(self, name: str, key: str = "person_id") -> Iterator[Row]:
         if name not in self.tables:
             files = (file for file in self.files.get(name, []) if not _is_empty(file))
-            self.tables[name] = [_open(file, key) for file in files]
+            self.tables[name] = [open_table(file, key) for file in files]
         return chain.from_iterable(table.rows() for table in self.tables[name])
 
     def _read_people(self) -> None:
-        places = {
-            _id(row, "location_id"): Address(
-                row["city"],
-                row["state"],
-                row["zip"],
-                row["country_source_value"],
-                row.number("latitude"),
-                row.number("longitude"),
-            )
-            for row in self._rows("location", "location_id")
-        }
+        locations = self._rows("location", "location_id")
+        places = {_id(row, "location_id"): _address(row) for row in locations}
         repeated = set()
         for row in self._rows("person"):
             id = _id(row, "person_id")
@@ -152,22 +112,17 @@ class _Database:
                 continue
             if id in self.builders:
                 repeated.add(id)
-                self.on_error(
-                    InputError(
-                        row.place, "repeats an earlier person_id, so neither person was read"
-                    )
-                )
+                reason = "repeats an earlier person_id, so neither person was read"
+                self.on_error(InputError(row.place, reason))
             self.builders[id] = builder = RecordBuilder(id, row.place)
             builder.sex = _SEXES.get(_id(row, "gender_concept_id")) or row["gender_source_value"]
-            parts = (_id(row, f"{part}_of_birth") for part in ("year", "month", "day"))
-            year, month, day = (
-                int(part) if part.isdecimal() and len(part) <= 4 else 0 for part in parts
-            )
-            builder.born = Interval.of(year, month, day if month else 0)
-            if not (year and month and day):
-                builder.born = _day(row, "birth_datetime") or builder.born
             builder.address = places.get(_id(row, "location_id"))
+            builder.identifiers = [row["person_source_value"]]
             builder.deceased = bool(_day(row, "death_datetime"))
+            try:
+                builder.born = _birth(row)
+            except InputError as error:
+                builder.refuse("birth date", error)
         if not self.builders:
             raise InputError(self.name, "has nobody in its person table")
         for id in repeated:
@@ -190,17 +145,13 @@ class _Database:
                 wanted.update([_id(row, column) for column in columns])
         for row in self._rows("concept", "concept_id"):
             if (id := _id(row, "concept_id")) in wanted and id != "0":
-                self.concepts[id] = (
-                    row["concept_name"],
-                    Code(row["vocabulary_id"], row["concept_code"]),
-                )
+                code = Code(row["vocabulary_id"], row["concept_code"])
+                self.concepts[id] = row["concept_name"], code
 
     def _fill(self, builders: Mapping[str, RecordBuilder]) -> Iterator[None]:
-        warnings = (
-            []
-            if "concept" in self.files
-            else [f"{self.name}: no concept table, so only source values were read"]
-        )
+        warnings = []
+        if "concept" not in self.files:
+            warnings.append(f"{self.name}: no concept table, so only source values were read")
         for name, events in _EVENTS.items():
             strays = 0
             for count, row in enumerate(self._rows(name), 1):
@@ -269,23 +220,16 @@ class _Database:
                 low=row.number("range_low"), high=row.number("range_high"),
             )  # fmt: skip
         name, code = self.concepts.get(_id(row, "value_as_concept_id"), ("", Code("", "")))
-        answer = (
-            answer_in_words(code.code)
-            or name
-            or row["value_as_string"]
-            or row["value_source_value"]
-        )
+        written = row["value_as_string"] or row["value_source_value"]
+        answer, question = answer_in_words(code.code) or name or written, entry.text.lower()
         # OMOP files allergies and family history as observations, with the thing as the value.
-        if _ALLERGY.match(entry.text) or entry.text.lower().endswith(" allergy"):
+        if question.startswith("allerg") or question.endswith(" allergy"):
             return replace(entry, kind=EntryKind.ALLERGY, text=answer or entry.text, codes=())
-        if answer and entry.text.lower().startswith(("family history", "history of")):
-            is_family = entry.text.lower().startswith("family")
-            kind, text = (
-                (EntryKind.FAMILY, answer)
-                if is_family
-                else (EntryKind.CONDITION, f"History of {answer}")
-            )
-            return Entry(text, entry.source, kind, recorded=entry.began)
+        if answer and question.startswith("family history"):
+            return Entry(answer, entry.source, EntryKind.FAMILY, recorded=entry.began)
+        if answer and question.startswith("history of"):
+            text = f"History of {answer}"
+            return Entry(text, entry.source, EntryKind.CONDITION, recorded=entry.began)
         return replace(entry, detail=answer)
 
 

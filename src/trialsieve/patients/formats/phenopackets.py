@@ -8,21 +8,18 @@ from msgspec.structs import replace
 
 from trialsieve.clinical.times import Interval, shift
 from trialsieve.common.errors import InputError, OnError
-from trialsieve.patients.formats.builder import (
-    RecordBuilder,
-    camel_case,
-    daily_dose,
-    day_of,
-    minute_of,
-    pruned_fields,
-)
+from trialsieve.patients.formats.builder import RecordBuilder
+from trialsieve.patients.formats.fields import daily_dose, day_of, minute_of
+from trialsieve.patients.formats.json_text import camel_case, pruned_fields
 from trialsieve.patients.formats.phenopacket_types import (
     Action,
     Biosample,
     Disease,
     Document,
+    DoseInterval,
     Feature,
     Genomic,
+    Interpretation,
     Measurement,
     Packet,
     Quantity,
@@ -35,34 +32,23 @@ from trialsieve.patients.terms import variant_in_words
 _DURATION = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,4})M)?(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T.*)?")
 _UNITS = ("year", "month", "week", "day")
 _TIMES_A_DAY = {
-    "once daily": 1,
-    "daily": 1,
-    "twice daily": 2,
-    "three times daily": 3,
-    "four times daily": 4,
-}
+    "daily": 1, "once daily": 1, "twice daily": 2, "three times daily": 3, "four times daily": 4,
+}  # fmt: skip
 _REGIMEN_STATES = {"STARTED": State.ACTIVE, "COMPLETED": State.ENDED, "DISCONTINUED": State.ENDED}
 _CLASSES = {
     "UNCERTAIN_SIGNIFICANCE": "variant of uncertain significance",
     "PATHOGENIC": "pathogenic",
     "LIKELY_PATHOGENIC": "pathogenic",
 }
-_MARKS = frozenset(
-    [
-        "phenotypicFeatures",
-        "metaData",
-        "proband",
-        "members",
-        "subject",
-        "biosamples",
-        "medicalActions",
-    ]
-)
+_MARKS = (
+    "phenotypicFeatures", "metaData", "proband", "members", "subject", "biosamples",
+    "medicalActions",
+)  # fmt: skip
 
 
 def is_phenopacket(fields: Mapping[str, object]) -> bool:
     keys = {camel_case(key) for key in fields if isinstance(fields[key], dict | list)}
-    return not _MARKS.isdisjoint(keys)
+    return not keys.isdisjoint(_MARKS)
 
 
 def read_phenopackets(
@@ -84,17 +70,23 @@ def read_phenopackets(
 
 def _age_parts(time: Time | None) -> list[tuple[int, str]]:
     found = _DURATION.fullmatch(time.age.iso8601duration) if time and time.age else None
-    return (
-        [(int(n), unit) for n, unit in zip(found.groups(), _UNITS, strict=True) if n]
-        if found
-        else []
-    )
+    counts = found.groups() if found else ()
+    return [(int(count), unit) for count, unit in zip(counts, _UNITS, strict=False) if count]
+
+
+def _dosed(entry: Entry, dose: DoseInterval) -> Entry:
+    amount, times = dose.quantity, _TIMES_A_DAY.get(dose.schedule_frequency.label.lower(), 0)
+    detail = daily_dose(amount.value, amount.unit_name, times) if amount.value else ""
+    began, ended = day_of(dose.interval.start), day_of(dose.interval.end)
+    return replace(entry, began=began, ended=ended, detail=detail)
 
 
 class _Reader:
     def __init__(self, packet: Packet, source: str, fallback_id: str) -> None:
         self.packet, self.source = packet, source
         self.builder = RecordBuilder(str(packet.subject.id or packet.id or fallback_id), source)
+        self.diagnosed = {disease.term.id for disease in packet.diseases}
+        self.own_ids = {"", packet.subject.id, *(sample.id for sample in packet.biosamples)}
 
     def record(self) -> Record:
         packet, subject, builder = self.packet, self.packet.subject, self.builder
@@ -115,15 +107,7 @@ class _Reader:
         for number, action in enumerate(packet.medical_actions):
             self._add_action(action, f"medicalActions[{number}]")
         for number, interpretation in enumerate(packet.interpretations):
-            diagnosis, place = interpretation.diagnosis, f"interpretations[{number}]"
-            if diagnosis.disease and all(
-                diagnosis.disease.id != d.term.id for d in packet.diseases
-            ):
-                is_open = interpretation.progress_status in ("IN_PROGRESS", "UNSOLVED", "COMPLETED")
-                entry = self._entry(EntryKind.CONDITION, diagnosis.disease, place)
-                builder.add(replace(entry, state=State.SUSPECTED if is_open else State.UNSTATED))
-            for finding in diagnosis.genomic_interpretations:
-                self._add_variant(finding, place)
+            self._add_interpretation(interpretation, f"interpretations[{number}]")
         return builder.build()
 
     def _entry(
@@ -135,17 +119,13 @@ class _Reader:
         ended: Time | None = None,
     ) -> Entry:
         system, _, code = term.id.partition(":")
-        source = f"{self.source}{'.' if '#' in self.source else '#'}{place}"
         codes = (Code(system, code),) if code else ()
-        return Entry(
-            term.label,
-            source,
-            kind,
-            codes,
-            began=self._day(began),
-            ended=self._day(ended),
-            minute=minute_of(began.timestamp) if began else 0,
-        )
+        entry = Entry(term.label, self._source(place), kind, codes, ended=self._day(ended))
+        minute = minute_of(began.timestamp) if began else 0
+        return replace(entry, began=self._day(began), minute=minute)
+
+    def _source(self, place: str) -> str:
+        return f"{self.source}{'.' if '#' in self.source else '#'}{place}"
 
     def _day(self, time: Time | None) -> Interval | None:
         if time is None:
@@ -161,39 +141,27 @@ class _Reader:
         return Interval(earliest, shift(shift(latest, 1, parts[-1][1]), -1, "day"))
 
     def _add_disease(self, disease: Disease, place: str) -> None:
-        entry = self._entry(
-            EntryKind.CONDITION, disease.term, place, disease.onset, disease.resolution
-        )
-        state = (
-            State.ABSENT
-            if disease.excluded
-            else State.RESOLVED
-            if disease.resolution
-            else State.UNSTATED
-        )
-        self.builder.add(
-            replace(
-                entry,
-                state=state,
-                detail=", ".join(
-                    t.label for t in (*disease.disease_stage, *disease.clinical_tnm_finding)
-                ),
-            )
-        )
+        stages = (*disease.disease_stage, *disease.clinical_tnm_finding)
+        self._add_problem(disease, disease.term, ", ".join(term.label for term in stages), place)
 
     def _add_feature(self, feature: Feature, place: str) -> None:
-        entry = self._entry(
-            EntryKind.CONDITION, feature.type, place, feature.onset, feature.resolution
-        )
-        state = (
-            State.ABSENT
-            if feature.excluded
-            else State.RESOLVED
-            if feature.resolution
-            else State.UNSTATED
-        )
         detail = ", ".join(term.label for term in [feature.severity, *feature.modifiers] if term)
-        self.builder.add(replace(entry, state=state, detail=detail.lower()))
+        self._add_problem(feature, feature.type, detail.lower(), place)
+
+    def _add_problem(self, problem: Disease | Feature, term: Term, detail: str, place: str) -> None:
+        entry = self._entry(EntryKind.CONDITION, term, place, problem.onset, problem.resolution)
+        state = State.RESOLVED if problem.resolution else State.UNSTATED
+        state = State.ABSENT if problem.excluded else state
+        self.builder.add(replace(entry, state=state, detail=detail))
+
+    def _add_interpretation(self, interpretation: Interpretation, place: str) -> None:
+        disease = interpretation.diagnosis.disease
+        if disease and disease.id not in self.diagnosed:
+            is_open = interpretation.progress_status in ("IN_PROGRESS", "UNSOLVED", "COMPLETED")
+            entry = self._entry(EntryKind.CONDITION, disease, place)
+            self.builder.add(replace(entry, state=State.SUSPECTED if is_open else State.UNSTATED))
+        for finding in interpretation.diagnosis.genomic_interpretations:
+            self._add_variant(finding, place)
 
     def _add_measurement(self, measurement: Measurement, place: str) -> None:
         entry = self._entry(
@@ -206,36 +174,22 @@ class _Reader:
         for found, quantity in typed or [(entry, measurement.value.quantity)]:
             if quantity:
                 normal = quantity.reference_range
-                found = replace(
-                    found,
-                    value=quantity.value,
-                    unit=quantity.unit_name,
-                    low=normal.low,
-                    high=normal.high,
-                )
+                found = replace(found, value=quantity.value, unit=quantity.unit_name)
+                found = replace(found, low=normal.low, high=normal.high)
             self.builder.add(replace(found, detail=measurement.value.ontology_class.label))
 
     def _add_biosample(self, sample: Biosample, place: str) -> None:
         if sample.individual_id not in ("", self.packet.subject.id):
-            self.builder.skip("biosample", "it is from someone else", f"{self.source}#{place}")
+            self.builder.skip("biosample", "it is from someone else", self._source(place))
             return
-        time = sample.time_of_collection
-        if (
-            sample.histological_diagnosis
-            and sample.histological_diagnosis.label != "Negative Finding"
-        ):
-            entry = self._entry(EntryKind.CONDITION, sample.histological_diagnosis, place)
+        time, histology = sample.time_of_collection, sample.histological_diagnosis
+        if histology and histology.label != "Negative Finding":
+            entry = self._entry(EntryKind.CONDITION, histology, place)
             self.builder.add(replace(entry, recorded=self._day(time)))
-        for term in (
-            sample.tumor_grade,
-            sample.pathological_stage,
-            *sample.pathological_tnm_finding,
-            *sample.diagnostic_markers,
-        ):
-            if term:
-                self.builder.add(
-                    self._entry(EntryKind.OBSERVATION, Term(label=term.label), place, time)
-                )
+        findings = (*sample.pathological_tnm_finding, *sample.diagnostic_markers)
+        for term in filter(None, (sample.tumor_grade, sample.pathological_stage, *findings)):
+            entry = self._entry(EntryKind.OBSERVATION, Term(label=term.label), place, time)
+            self.builder.add(entry)
         for measurement in sample.measurements:
             self._add_measurement(measurement, place)
         for feature in sample.phenotypic_features:
@@ -258,51 +212,28 @@ class _Reader:
                 replace(entry, state=_REGIMEN_STATES.get(regimen.regimen_status, State.UNSTATED))
             )
         elif treatment := action.treatment:
-            entry = self._entry(EntryKind.DRUG, treatment.agent, place)
-            entry = replace(
-                entry, state=State.ENDED if action.treatment_termination_reason else State.UNSTATED
-            )
-            for dose in treatment.dose_intervals:
-                times = _TIMES_A_DAY.get(dose.schedule_frequency.label.lower(), 0)
-                amount = dose.quantity
-                self.builder.add(
-                    replace(
-                        entry,
-                        began=day_of(dose.interval.start),
-                        ended=day_of(dose.interval.end),
-                        detail=daily_dose(amount.value, amount.unit_name, times)
-                        if amount.value
-                        else "",
-                    )
-                )
-            if not treatment.dose_intervals:
-                self.builder.add(entry)
+            state = State.ENDED if action.treatment_termination_reason else State.UNSTATED
+            entry = replace(self._entry(EntryKind.DRUG, treatment.agent, place), state=state)
+            for dosed in [_dosed(entry, dose) for dose in treatment.dose_intervals] or [entry]:
+                self.builder.add(dosed)
 
     def _add_variant(self, finding: Genomic, place: str) -> None:
         variant = finding.variant_interpretation
         descriptor = variant.variation_descriptor
         gene = finding.gene or descriptor.gene_context
-        own = {"", self.packet.subject.id, *(sample.id for sample in self.packet.biosamples)}
         if (
             not gene
             or finding.interpretation_status == "REJECTED"
             or "BENIGN" in variant.acmg_pathogenicity_classification
-            or finding.subject_or_biosample_id not in own
+            or finding.subject_or_biosample_id not in self.own_ids
         ):
-            self.builder.skip(
-                "variant",
-                "it is benign, rejected, someone else's or in no named gene",
-                f"{self.source}#{place}",
-            )
+            reason = "it is benign, rejected, someone else's or in no named gene"
+            self.builder.skip("variant", reason, self._source(place))
             return
-        protein = [e.value for e in descriptor.expressions if "p." in e.value]
+        written = [expression.value for expression in descriptor.expressions]
+        protein = [change for change in written if "p." in change]
         changes = [
-            next(
-                filter(
-                    None, [*protein, descriptor.label, *(e.value for e in descriptor.expressions)]
-                ),
-                "",
-            ),
+            next(filter(None, [*protein, descriptor.label, *written]), ""),
             descriptor.structural_type.label.replace("_", " "),
             _CLASSES.get(variant.acmg_pathogenicity_classification, ""),
         ]

@@ -8,34 +8,30 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
+from trialsieve.common.dates import looks_like_date
 from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
 from trialsieve.common.knowledge import load_table
-from trialsieve.common.tables import Row, column_key, looks_like_date, read_table
+from trialsieve.common.tables import Row, column_key, read_table
 from trialsieve.patients.model import Address
 from trialsieve.patients.notes.cues import DATA
 from trialsieve.patients.record import Entry, Record
 
 Role = Literal[
-    "id",
-    "note",
-    "private",
-    "someone else",
-    "birth",
-    "date",
-    "death",
-    "city",
-    "state",
-    "postcode",
-    "country",
-    "field",
-]
+    "id", "note", "field", "private", "someone else", "birth", "date", "death", "city", "state",
+    "postcode", "country",
+]  # fmt: skip
 _UNIT_IN_HEADER = re.compile(r"(.+?) ?[(\[]([^()\[\]]{1,20})[)\]]")
 _AGE_WITH_UNIT = re.compile(r"(?i)(age) (?:in )?((?:year|yr|month|mo|week|wk|day|hour)s?)")
 _ALLERGEN = re.compile(r"(?i)allerg\w+ (?:drug|medication|substance|agent|name)s?")
 _ASPECTS = ("unit", "units", "status", "date")
 """A column such as "Hb unit" says more about the column "Hb"."""
 _LEADING_NUMBER = re.compile(r"[<>≤≥]? ?[\d.]+")
+_TRIAL_FIELDS = frozenset(
+    ["inclusion", "exclusion", "criteria", "inclusion_criteria", "exclusion_criteria",
+     "eligibility_criteria"]
+)  # fmt: skip
+_ADDRESS: tuple[Role, ...] = ("city", "state", "postcode", "country")
 _SUMMARY_ROWS = frozenset(["total", "totals", "sum", "mean", "average", "grand_total"])
 _NO_VALUE = frozenset(
     ["", "nan", "null", "n/a", "na", "#n/a", "#div/0!", "#value!", "#ref!", "-", "inf", "infinity"]
@@ -76,12 +72,8 @@ def _role(key: str) -> Role:
     before = [word for word in before if word != "s"]  # Of "Mother's".
     if last in ("sex", "gender") and "someone else" in map(_columns().get, before):
         return "someone else"
-    identifies = _roles().get(last) == "private" and last not in (
-        "name",
-        "patient",
-        "first",
-        "last",
-    )
+    is_vague = last in ("name", "patient", "first", "last")  # "Drug name", "Seen last"
+    identifies = _roles().get(last) == "private" and not is_vague
     is_persons = before and _columns().get(before[-1]) in ("someone else", "private")
     return "private" if identifies or (is_persons and last == "name") else "field"
 
@@ -206,6 +198,8 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
         described, _, aspect = key.rpartition("_")
         if role == "field" and not (aspect in _ASPECTS and described in fields):
             lines.append(_form_line(label, text, values))
+    if not _TRIAL_FIELDS.isdisjoint(keys) and {"age", "sex", "gender"}.isdisjoint(keys):
+        raise InputError(place, "has criteria and no age or sex, so it looks like a trial")
     if not lines and not by_role.keys() & {"note", "birth"}:
         raise InputError(place, "has no note and no clinical field")
     heading = [f"Date: {day}" for day in by_role.get("date", [])[:1]]
@@ -236,9 +230,6 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
             *(id for id in by_role.get("id", []) if not id.isalpha()),
         ),
     )
-
-
-_ADDRESS: tuple[Role, ...] = ("city", "state", "postcode", "country")
 
 
 def _has_died(column: str, answer: str) -> bool | None:

@@ -18,6 +18,8 @@ _LINKS = word_set(
 )
 _AFTER_MODIFIER = word_set("on with by since for in and at after off without under")
 _DENIALS = word_set("not never no without partially")
+_ENDS = word_set("resolved cured healed")
+_STATES = word_set("is are remains remain")
 _OVER = (Activity.RESOLVED, Activity.REMISSION)
 _ONLY_BEFORE = word_set("new acute current presents presenting admitted being remote")
 
@@ -87,6 +89,8 @@ def _condition(
     )
 
     def modifiers(role: Role) -> list[Cue]:
+        if not note.cues.within(role, floor, max(ceiling, mention.last)):
+            return []
         return _leading(note, role, floor, mention) + _trailing(note, role, mention, ceiling)
 
     severity = next((Severity(cue.value) for cue in modifiers("severity")), None)
@@ -123,18 +127,9 @@ def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Ac
     ]
     # "Melanoma excised in 2018, in remission since": its end may stand further off.
     for cue in note.cues.within("activity", mention.last, ceiling):
-        is_over = cue.value == "remission" or note.words[cue.first] in (
-            "resolved",
-            "cured",
-            "healed",
-        )
+        is_over = cue.value == "remission" or note.words[cue.first] in _ENDS
         heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
-        is_said = cue.value != "active" and note.word(cue.first - 1) in (
-            "is",
-            "are",
-            "remains",
-            "remain",
-        )
+        is_said = cue.value != "active" and note.word(cue.first - 1) in _STATES
         if (is_over or is_said) and not heads_next and not _is_denied(note, cue):
             stated.append(Activity(cue.value))
     telling = [activity for activity in stated if activity is not Activity.ACTIVE]

@@ -124,19 +124,13 @@ def _owner(
             note.words[time.last : following.first]
         )
         return None if is_seen or starting_in(readings, time.last, following.first) else following
-    if edge and note.words[edge.first] in ("last", "final") and note.word(edge.last) in _DOSES:
+    word, noun = (note.words[edge.first], note.word(edge.last)) if edge else ("", "")
+    if word in ("last", "final") and noun in _DOSES:
         # "The last dose was on 12 May" may come a sentence later.
-        drugs = (
-            e
-            for e in reversed(before)
-            if e.mentions[0].kind is Kind.DRUG and not note.context(e).negated
-        )
-        return next((drug for drug in drugs if time.first - drug.last < REACH), None)
-    if (
-        edge
-        and note.words[edge.first] in ("last", "first")
-        and note.word(edge.last) in _OTHER_LASTS
-    ):
+        drugs = (e for e in reversed(before) if e.mentions[0].kind is Kind.DRUG)
+        given = (drug for drug in drugs if not note.context(drug).negated)
+        return next((drug for drug in given if time.first - drug.last < REACH), None)
+    if word in ("last", "first") and noun in _OTHER_LASTS:
         return None
     if previous is None and edge and edge.value == "onset":
         # "The diagnosis was made in May", "symptom onset 3 hours ago": a sentence of its own.

@@ -1,5 +1,6 @@
 """Weeks of gestation that only their setting marks as such: "G2P1 at 28 wks", "born at 36+4"."""
 
+import re
 from collections.abc import Iterator
 
 from trialsieve.clinical.amounts import Amount
@@ -7,17 +8,17 @@ from trialsieve.patients.facts import Measurement, Status, Topic, Use
 from trialsieve.patients.notes.note import Note, Span
 from trialsieve.patients.notes.people import pattern
 
-_GESTATION = pattern(r"""\b(?:
+_GESTATION = r"""\b(?:
     (?:(?P<pregnant>(?-i:G\d\d?\ ?P\d{1,4})|primigravida|multigravida)|born|delivered)
       [^.;\n\d]{0,24}?\bat\ (?P<weeks>\d\d?)(?:\ ?\+\ ?(?P<days>[0-6])\b|\ ?(?:weeks?|wks?|w)\b)
       (?!\ (?:post|after|of\ age|old))
-    | ex[-\ ](?P<weeker>\d\d)[-\ ]?(?:weeker|week|wk))""")
+    | ex[-\ ](?P<weeker>\d\d)[-\ ]?(?:weeker|week|wk))"""
 
 
 def read_gestation(note: Note) -> Iterator[Measurement | Status]:
-    if "at" not in note.words and "ex" not in note.words:
+    if not re.search(r"at \d|ex[- ]\d", note.tokens.text.lower()):
         return
-    for found in _GESTATION.finditer(note.tokens.text):
+    for found in pattern(_GESTATION).finditer(note.tokens.text):
         span = Span(note.token_at(found.start()), note.token_at(found.end()))
         weeks = int(found["weeks"] or found["weeker"]) + int(found["days"] or 0) / 7
         if span.first >= span.last or not 4 <= weeks <= 44 or note.context(span).other_person:

@@ -14,7 +14,7 @@ from trialsieve.patients.model import Private, Sex, blank
 from trialsieve.patients.notes.ages import find_age
 from trialsieve.patients.notes.people import KIN, Found, pattern
 from trialsieve.patients.notes.private import find_private, with_plain_spaces
-from trialsieve.patients.notes.sexes import AT_BIRTH, find_sex
+from trialsieve.patients.notes.sexes import find_sex, statements_of_birth_sex
 
 _HEAD = 1200
 _BIRTH_DATES_TRIED = 3
@@ -59,14 +59,13 @@ def read_header(
         born = None  # An unlabelled date may be that of the visit.
     age = None
     if born:
-        age = Found(
-            Age.from_birth(born.value.earliest, born.value.latest, as_of), born.start, born.end
-        )
+        age = Found(Age.from_birth(born.value, as_of), born.start, born.end)
     elif stated:
         age = Found(_aged_since(stated.value, recorded, as_of), stated.start, stated.end)
     sex = find_sex(blanked, stated, carer[1] if carer else 0)
     # Read as they stand, these would make the patient a relative, or date something "at birth".
-    misleading = [found.span() for found in AT_BIRTH.finditer(blanked)] + ([carer] if carer else [])
+    misleading = [found.span() for found in statements_of_birth_sex(blanked)]
+    misleading += [carer] if carer else []
     return Header(blank(blanked, sorted(misleading)), private, recorded, born, age, sex)
 
 
@@ -106,10 +105,8 @@ def _birth_date(text: str, private: list[Private], as_of: date) -> Found[Interva
     )
     for span in islice(dates, _BIRTH_DATES_TRIED):
         written = text[span.start : span.end]
-        born = (
-            Interval.parse(written) if re.fullmatch(r"\d{4}(?:-\d\d){0,2}|\d{8}", written) else None
-        )
-        born = born or _parse_birth(written, text, as_of)
+        is_iso = re.fullmatch(r"\d{4}(?:-\d\d){0,2}|\d{8}", written)
+        born = (is_iso and Interval.parse(written)) or _parse_birth(written, text, as_of)
         if born and born.earliest <= as_of and as_of.year - born.latest.year < 125:
             return Found(born, span.start, span.end)
     return None

@@ -8,7 +8,7 @@ from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Blanket, Response, Scope, TherapyLines, Treatment, Use
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import is_anticancer
-from trialsieve.patients.notes.note import Note, Span, concept_named
+from trialsieve.patients.notes.note import Note, Span, basis_of, concept_named
 
 _COUNTED = frozenset(["lines", "line", "regimens", "regimen", "therapies"])
 _ADJECTIVES = word_set("prior previous systemic treatment chemotherapy therapy different")
@@ -49,26 +49,15 @@ def count_lines(
     """From the regimens on record. Those that may not count as a line widen the range."""
     regimens = _regimens(treatments)
     if not regimens:
-        naive = next(
-            (
-                b
-                for b in blankets
-                if b.scope is Scope.TREATMENT
-                and b.concept in ("", concept_named("systemic therapy"))
-            ),
-            None,
-        )
+        whole = ("", concept_named("systemic therapy"))
+        untreated = (b for b in blankets if b.scope is Scope.TREATMENT and b.concept in whole)
+        naive = next(untreated, None)
         return _lines(naive, Amount.exactly(0), stated=True) if naive else None
     numbered = max(regimen[0].line or 0 for regimen in regimens)
     full = [regimen for regimen in regimens if _NOT_A_LINE.isdisjoint(regimen[0].qualifiers)]
     failed = sum(any(drug.response is Response.FAILED for drug in regimen) for regimen in full)
-    dated = len(
-        {
-            regimen[0].began
-            for regimen in full
-            if regimen[0].began and regimen[0].ended and regimen[0].began != regimen[0].ended
-        }
-    )
+    leads = [regimen[0] for regimen in full]
+    dated = len({d.began for d in leads if d.began and d.ended and d.began != d.ended})
     low = max(numbered, failed, dated, min(1, len(full)))
     unnumbered = sum(regimen[0].line is None for regimen in regimens)
     high = max(low, numbered + unnumbered)
@@ -108,7 +97,4 @@ def _together(first: Treatment, second: Treatment) -> bool:
 
 
 def _lines(fact: Treatment | Blanket, count: Amount, *, stated: bool) -> TherapyLines:
-    return TherapyLines(
-        count=count, stated=stated, evidence=fact.evidence, start=fact.start, end=fact.end,
-        section=fact.section, recorded=fact.recorded,
-    )  # fmt: skip
+    return TherapyLines(count=count, stated=stated, **basis_of(fact))

@@ -18,7 +18,7 @@ from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.times import Interval
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.patients.facts import Evidence, Section
+from trialsieve.patients.facts import Evidence, Fact, Section
 from trialsieve.patients.notes.cues import Cues
 from trialsieve.patients.notes.layout import find_parts
 
@@ -183,6 +183,14 @@ class Note:
         cuts = [i + 1 for i in range(first, last - 1) if self.words[i] == ";"]
         for opens, closes in pairwise([first, *cuts, last]):
             self._clauses[opens:closes] = [(opens, closes)] * (closes - opens)
+
+
+def basis_of(fact: Fact) -> Basis:
+    """For a fact that follows from this one. It is quoted alike, and has no dates of its own."""
+    return Basis(
+        evidence=fact.evidence, start=fact.start, end=fact.end, context=fact.context,
+        section=fact.section, began=None, ended=None, duration=None, recorded=fact.recorded,
+    )  # fmt: skip
 
 
 def starting_in(found: Sequence[Found], first: int, last: int) -> Sequence[Found]:

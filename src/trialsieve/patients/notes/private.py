@@ -30,7 +30,7 @@ _COLON = r"\**\ ?:[\ *\t]{0,9}"
 # A pattern is compiled and tried only if its trigger is found in the text in lower case.
 # What is private is the group that matched; a `maybe` group may instead be a disease's name.
 _PATTERNS: list[tuple[PrivateKind, str, str]] = [
-    ("name", r"name|(?:kin|attending|signed|signed by)\** ?:", rf"""
+    ("name", r"name(?:[*\s]{0,3}[-–=:\t]|  )|(?:kin|attending|signed|signed by)\** ?:", rf"""
         (?:\b(?:patient|pt|full|first|middle|last|given|family|preferred|maiden)(?:'s)?[\ _]?name
             (?:\ [-–=]\ |\t|\ \ |{_COLON})
           | (?:^|[.;,|/\t]|\ \ )[\ *\#>-]{{0,6}}
@@ -62,7 +62,7 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
           |subject|social\ security)[\ _](?:number|no\b|id\b|\#))[.:\#*\ \t]{0,9}
         (?P<it>[a-z]{0,6}-?\d[\w-]{0,24}(?:\ \d{3,4}\b){0,2})"""),
     ("number", r"id ?:", r"(?:^|[;,|\t]|\ \ )\ ?id\ ?:\ {0,9}(?P<it>[a-z]{0,6}-?\d{5,24})\b"),
-    ("number", r"-\d\d-", r"(?P<it>\b\d{3}-\d\d-\d{4}\b)"),
+    ("number", r"-\d\d-\d{4}", r"(?P<it>\b\d{3}-\d\d-\d{4}\b)"),
     ("birth_date", r"dob|d\.o\.b|birth|born", rf"""
         \b(?:dob|d\.o\.b\.?|(?:date|year)[\ _]of[\ _]birth|birth[\ _]?(?:date|day|year)
           |born(?:\ on|\ in)?)[:*\ \t]{{0,9}}(?:is\ )?(?P<it>{_DATE})"""),

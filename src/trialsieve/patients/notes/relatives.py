@@ -22,7 +22,8 @@ _SOMEONE_ELSE = rf"\b(?:{KIN}|(?:his|her|their)\ (?:{CHILD})|twin|family|dog|cat
 
 
 def mark_relatives(note: Note) -> None:
-    family = (i for i, section in enumerate(note.sections) if section is Section.FAMILY)
+    theirs = Section.FAMILY
+    family = [index for index, section in enumerate(note.sections) if section is theirs]
     for index in [*family, *_stories(note), *_birth_mothers(note)]:
         note.contexts[index] = replace(note.contexts[index], other_person=True)
 
@@ -65,10 +66,11 @@ def _stories(note: Note) -> Iterator[int]:
     for first, last in note.sentences:
         kin = _subject(note, first, last)
         if kin and (kin.value == "they" or note.contexts[kin.last].other_person):
-            yield from _rest(words, kin, last)
+            turns = _PATIENT - {kin.value} if patient not in ("", kin.value) else _PATIENT
+            yield from _rest(words, kin, last, turns)
             # A note that opens with "her son" may well be about him.
             may_be_patient = first == 0 and words[kin.first] in ("son", "daughter")
-            is_only_subject = _PATIENT.isdisjoint(words[kin.last : last])
+            is_only_subject = turns.isdisjoint(words[kin.last : last])
             pronoun = kin.value if is_only_subject and not may_be_patient else ""
         elif words[first] == pronoun and (
             patient not in ("", pronoun) or not _DEATH.isdisjoint(words[first + 1 : first + 3])
@@ -87,18 +89,18 @@ def _subject(note: Note, first: int, last: int) -> Cue | None:
     return None
 
 
-def _rest(words: list[str], kin: Cue, last: int) -> Iterator[int]:
-    """To the end of the sentence, or to where it may turn to the patient."""
+def _rest(words: list[str], kin: Cue, last: int, turns: frozenset[str]) -> Iterator[int]:
+    """To the end of the sentence, or to one of the words that may turn it to the patient."""
     verb = words[kin.last]
     is_theirs = kin.value == "they" and verb != ":"
     for index in range(kin.last, last - 1):
         word, following = words[index], words[index + 1]
-        if word in _PATIENT or following in _PATIENT:
+        if word in turns or following in turns:
             return
         if word == ";":
             if following not in _GOES_ON and (verb != ":" or ":" in words[index : index + 5]):
                 return
             is_theirs = True
-        is_theirs = is_theirs or word == "who"
+        is_theirs = is_theirs or word in ("who", kin.value)
         if is_theirs:
             yield index + 1

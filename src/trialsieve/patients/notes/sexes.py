@@ -17,7 +17,7 @@ from trialsieve.patients.notes.people import (
 
 _FEMALE_WORDS = frozenset(f"{PLAIN_FEMALE}|{FEMALE_KIN}|she|her|mrs|ms|miss|f|afab".split("|"))
 _NOT_A_PERSON = rf"(?![-\s](?:pattern|factor|fo?etus|{KIN})\b)"
-AT_BIRTH = pattern(r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
+_AT_BIRTH = pattern(r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
     | (?:sex\s(?:assigned\s)?at\sbirth|birth\ssex|natal\ssex)[\s:]{1,4}(female|male|f|m)\b)""")
 _TRANS = pattern(r"\btrans(?:gender)?[-\s]?(?:(man|male|boy)|woman|female|girl)\b")
 _FIELD = pattern(r"""\b(?:sex|gender)[\s*]{0,3}[:=|][\s*]{0,9}(?:\d{1,3}\s?y?\s?/?\s?)?
@@ -43,13 +43,18 @@ _PERSON = pattern(rf"""\b(?:
 
 def find_sex(text: str, age: Found[Age] | None, start: int = 0) -> Found[Sex] | None:
     """`start` is past any words about a parent who only brings the patient."""
-    if match := AT_BIRTH.search(text):
-        return _found(match)
+    if stated := statements_of_birth_sex(text):
+        return _found(stated[0])
     if match := _TRANS.search(text, 0, (age.end if age else 0) + NEARBY):
         return Found("female" if match[1] else "male", *match.span())
     if match := _own_field(text) or (_beside(text, age) if age else None):
         return _found(match)
     return _from_wording(text, age, start)
+
+
+def statements_of_birth_sex(text: str) -> list[re.Match[str]]:
+    is_possible = re.search(r"at\sbirth|(?:birth|natal)\ssex|a[fm]ab", text.lower())
+    return list(_AT_BIRTH.finditer(text)) if is_possible else []
 
 
 def _own_field(text: str) -> re.Match[str] | None:

@@ -63,11 +63,8 @@ def read_treatments(
 def _blanket(note: Note, mention: Mention, use: Use) -> Blanket | None:
     """ "No other chemotherapy" and "her only anticoagulant" close a class."""
     is_denied = use in (Use.NEVER, Use.NOT_NOW)
-    is_only = note.word(mention.first - 1) == "only" and note.word(mention.first - 2) in (
-        "his",
-        "her",
-        "the",
-    )
+    owner, word = note.word(mention.first - 2), note.word(mention.first - 1)
+    is_only = word == "only" and owner in ("his", "her", "the")
     if not (follows_other(note, mention.first) if is_denied else is_only):
         return None
     if mention.kind is Kind.PROCEDURE:
@@ -89,14 +86,9 @@ def with_components(treatment: Treatment) -> Iterator[Treatment]:
     if treatment.use in (Use.NEVER, Use.NOT_NOW):  # Never having had FOLFOX is not never 5-FU.
         return
     for drug in vocabulary().components(treatment.concept):
-        name = vocabulary().name(drug)
+        part = replace(treatment, regimen=treatment.concept, dose=None)
         yield replace(
-            treatment,
-            concept=drug,
-            name=name,
-            regimen=treatment.concept,
-            dose=None,
-            kind=vocabulary().kind(drug),
+            part, concept=drug, name=vocabulary().name(drug), kind=vocabulary().kind(drug)
         )
 
 

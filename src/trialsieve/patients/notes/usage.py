@@ -15,11 +15,15 @@ _THE_DRUG = word_set(
 )
 _REASONS = word_set(") because due owing as and")
 _DOSES = word_set("cycle cycles dose doses refill course extra")
+_TO_THE_DRUG = word_set("to on of after despite")
 _RESULT_WORDS = ("neg", "-ve", "absent", "unremarkable", "nonreactive")
 
 
 class Usage:
-    """The words around one treatment, from `floor` to `ceiling`, which its neighbours bound."""
+    """The words around one treatment, from `floor` to `ceiling`, which its neighbours bound.
+
+    `said` is the value of the `use` cue before it, and `then` that of the `then` cue after it.
+    """
 
     def __init__(self, note: Note, event: Event, floor: int, ceiling: int) -> None:
         self.note, self.event, self.floor, self.ceiling = note, event, floor, ceiling
@@ -99,20 +103,12 @@ class Usage:
             lately = note.cues.within("lately", first, last)
             return Use.NOT_NOW if lately else Use.MENTIONED
         has_limit = any(word.rstrip("s") in _TIME_WORDS for word in note.words[event.last : last])
-        if (
-            has_limit
-            or event.when.began
-            or note.cues.within("lately", first, min(last, event.last + 4))
-        ):
+        is_recent = note.cues.within("lately", first, min(last, event.last + 4))
+        if has_limit or event.when.began or is_recent:
             return Use.NEVER if note.words[first] == "never" and not has_limit else Use.NOT_NOW
-        if ever:
-            return Use.NEVER
         comes_in_courses = not self.lasts or self.against_cancer
-        return (
-            Use.NEVER
-            if comes_in_courses and self.said != "current" and note.words[first] != "without"
-            else Use.NOT_NOW
-        )
+        is_about_now = self.said == "current" or note.words[first] == "without"
+        return Use.NEVER if ever or (comes_in_courses and not is_about_now) else Use.NOT_NOW
 
     def _is_narrowed(self) -> bool:
         """ "No foot surgery" does not deny all surgery."""
@@ -142,24 +138,17 @@ class Usage:
             return Use.PRIOR
         if self.response is Response.FAILED and self.against_cancer:
             return Use.PRIOR
+        can_go_on = self.lasts or self.against_cancer
         if said in ("current", "kept") and (then == "last" or not ran_its_course):
-            return (
-                Use.CURRENT if self.lasts or (said == "kept" and self.against_cancer) else Use.PRIOR
-            )
-        if (then == "current" or (when.ongoing and said != "prior")) and (
-            self.lasts or self.against_cancer
-        ):
+            return Use.CURRENT if self.lasts or (said == "kept" and can_go_on) else Use.PRIOR
+        if can_go_on and (then == "current" or (when.ongoing and said != "prior")):
             return Use.CURRENT
-        is_fitted = self.lasts and not (self.is_drug or said) and has_ended  # "Pacemaker in 2019"
-        if (
-            (is_fitted or said == "started")
-            and self.lasts
-            and not (self.response or ran_its_course)
-        ):
+        is_fitted = not (self.is_drug or said) and has_ended  # "Pacemaker in 2019"
+        is_begun = self.lasts and (is_fitted or said == "started")
+        if is_begun and not (self.response or ran_its_course):
             return Use.CURRENT
-        return (
-            Use.PRIOR if said == "prior" or then == "last" or has_ended or self.response else None
-        )
+        is_over = said == "prior" or then == "last" or has_ended or self.response
+        return Use.PRIOR if is_over else None
 
     def _inherited(self, previous: "tuple[Event, Use] | None") -> Use | None:
         """As in "takes aspirin 81 mg, ramipril" and "recommend surgery, then radiotherapy"."""
@@ -192,11 +181,8 @@ class Usage:
             return Use.PRIOR
         manners = note.cues.within("manner", event.first - 2, event.last + 3)
         in_courses = self.against_cancer or is_a(event.mentions[0].concept, "vaccine")
-        return (
-            Use.PRIOR
-            if in_courses and all(cue.value != "maintenance" for cue in manners)
-            else Use.CURRENT
-        )
+        is_maintained = any(cue.value == "maintenance" for cue in manners)
+        return Use.PRIOR if in_courses and not is_maintained else Use.CURRENT
 
     def _leading(self) -> str:
         note, first = self.note, self.event.first
@@ -233,17 +219,10 @@ class Usage:
             heads_next = cue.last + 1 >= self.ceiling < self.closes and note.word(cue.last) != ","
             if cue.value == "replaced":
                 return "stopped" if cue.first - last <= 1 else ""
-            is_denied = (
-                note.word(cue.first - 1) in ("no", "not", "change", "none")
-                and not self.context.negated
-            )
+            before = note.word(cue.first - 1)
+            is_denied = before in ("no", "not", "change", "none") and not self.context.negated
             is_close = cue.first - last <= 6 and "," not in note.words[last : cue.first - 1]
-            if (
-                is_denied
-                and is_close
-                and cue.value == "planned"
-                and note.word(cue.first - 1) == "not"
-            ):
+            if is_denied and is_close and (before, cue.value) == ("not", "planned"):
                 return "mentioned"  # "Surgery is not planned"
             if not (heads_next or is_denied) and (is_close or cue.value in ("stopped", "last")):
                 return cue.value
@@ -251,16 +230,9 @@ class Usage:
 
     def _response(self) -> Response | None:
         note, event = self.note, self.event
-        for cue in reversed(
-            note.cues.within("response", max(self.floor, event.first - 7), event.first)
-        ):
-            if cue.last == event.first or note.word(cue.last) in (
-                "to",
-                "on",
-                "of",
-                "after",
-                "despite",
-            ):
+        before = note.cues.within("response", max(self.floor, event.first - 7), event.first)
+        for cue in reversed(before):
+            if cue.last == event.first or note.word(cue.last) in _TO_THE_DRUG:
                 return Response(cue.value)
         after = note.cues.within("response", event.last, self.ceiling)
         own = [cue for cue in after if self._is_own_outcome(cue)]
