@@ -40,6 +40,7 @@ def test_an_input_is_never_overwritten(cli, tmp_path, command):
 def test_a_result_has_no_name_until_it_is_whole(tmp_path, monkeypatch, system_can_link):
     if not system_can_link:
         monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+        monkeypatch.setattr("tempfile._O_TMPFILE_WORKS", False)
         monkeypatch.setattr(os, "link", Mock(side_effect=NotImplementedError))
     (tmp_path / ".out.txt.0a1b2c3d.staged").write_text("left by a kill")
     with output_to(output := tmp_path / "out.txt") as stream:
