@@ -9,12 +9,13 @@ import json
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from functools import cache
 from pathlib import Path
 
-from benchmarks.data import DATA, ROOT, registry
+from benchmarks.data import DATA, IDEAL_CANDIDATES, ROOT, TREC, registry
+from benchmarks.timing import cpu_seconds, spread
 from trialsieve import Outcome, Patient, Trial, Verdict, check, read_patients, read_trials
 from trialsieve.eligibility.compiler import compile_trial
 from trialsieve.eligibility.results import Assessment, Side
@@ -56,14 +57,16 @@ def assess_case(case: dict) -> Assessment:
 
 def is_right(case: dict, assessment: Assessment) -> bool:
     verdict = assessment.verdict
+    if case["want"] == "open":  # Any verdict will do but the worst.
+        return verdict is not Verdict.RULED_OUT
     if case["want"] == "unknown" and verdict is Verdict.LIKELY_ELIGIBLE:
         return any(result.outcome is Outcome.PRESUMED for result in assessment.criteria)
     wanted = {"pass": Verdict.LIKELY_ELIGIBLE, "fail": Verdict.RULED_OUT}
     return verdict is wanted.get(case["want"], Verdict.NEEDS_INFORMATION)
 
 
-def cases(paths: Iterable[Path] = ()) -> None:
-    for path in paths or sorted(CASES.glob("*.jsonl")):
+def cases() -> None:
+    for path in sorted(CASES.glob("*.jsonl")):
         scored = [(case, assess_case(case)) for case in read_lines(path)]
         right = Counter(case["kind"] for case, found in scored if is_right(case, found))
         ineligible = [found.verdict for case, found in scored if case["want"] == "fail"]
@@ -86,8 +89,7 @@ def candidate_pair(case: dict) -> tuple[Assessment, Assessment]:
 
 
 def candidates() -> None:
-    shared = DATA.parent / "cases" / "ideal-candidates.jsonl"
-    for path in shared, ROOT / "benchmarks" / "candidates.jsonl":
+    for path in IDEAL_CANDIDATES, ROOT / "benchmarks" / "candidates.jsonl":
         pairs = [candidate_pair(case) for case in read_lines(path)]
         out = [sum(pair[at].verdict is Verdict.RULED_OUT for pair in pairs) for at in (0, 1)]
         print(
@@ -102,11 +104,11 @@ def _has_rules(trial: Trial) -> bool:
 
 def judged_pairs(trials: dict[str, Trial]) -> Iterator[tuple[Patient, list[tuple[Trial, int]]]]:
     grades = defaultdict(list)
-    for line in (DATA / "trec" / "ct" / "qrels2021.txt").read_text().splitlines():
+    for line in (TREC / "ct" / "qrels2021.txt").read_text().splitlines():
         topic, _, trial_id, grade = line.split()
         if trial_id in trials and grade != "0" and _has_rules(trials[trial_id]):
             grades[topic].append((trials[trial_id], int(grade)))
-    for patient in read_patients(DATA / "trec" / "ct" / "topics2021.xml", as_of=AS_OF):
+    for patient in read_patients(TREC / "ct" / "topics2021.xml", as_of=AS_OF):
         yield patient, grades[patient.id]
 
 
@@ -167,21 +169,23 @@ def coverage() -> None:
     )
 
 
+def screen_all(patient: Patient, compiled: list[bytes]) -> None:
+    screener = Screener(patient)
+    for rules in compiled:
+        screener.screen(rules)
+
+
 def speed() -> None:
     trials = sample(5000)
     gc.freeze()  # The records loaded here are not the collector's burden in real use.
     start = time.process_time()
     compiled = [compile_trial(trial) for trial in trials]
     print(f"compiling: {(time.process_time() - start) / len(trials) * 1000:.2f} ms of CPU a trial")
-    rules, times = dict(zip((trial.id for trial in trials), compiled, strict=True)), []
+    times = []
     for patient, graded in list(judged_pairs(whole_records()))[:15]:
         related = [compile_trial(trial) for trial, _ in graded]
-        start = time.process_time()
-        screener = Screener(patient)
-        for stored in (related + list(rules.values()))[:1000]:
-            screener.screen(stored)
-        times.append((time.process_time() - start) * 1000)
-    print(f"screening 1,000 trials: median {sorted(times)[7]:.0f} ms, first {times[0]:.0f} ms")
+        times.append(cpu_seconds(screen_all, patient, (related + compiled)[:1000]))
+    print(f"screening 1,000 trials: {spread(times)}")
 
 
 PARTS = {

@@ -196,3 +196,29 @@ def test_a_label_that_the_user_entered_outranks_the_record_and_says_so():
     record = Record.of_note("p", "A right-handed 50-year-old man.").with_entry("Left-handed")
     (result,) = check(record.read(AS_OF), Trial("t", criteria="- Right-handed")).criteria
     assert (result.outcome, result.evidence[0].source) == (Outcome.FAIL, ENTERED_BY_USER)
+
+
+def test_a_leaf_is_judged_again_where_the_disease_under_study_changes_its_answer():
+    screener = Screener(Patient.from_note("A 60-year-old woman with breast cancer.", AS_OF))
+    criteria = "Exclusion Criteria:\n- History of malignancy"
+    trials = [Trial("t", criteria=criteria, conditions=(n,)) for n in ("Gout", "Breast Cancer")]
+    verdicts = [screener.screen(compile_trial(trial)).verdict for trial in trials]
+    assert verdicts == [Verdict.RULED_OUT, Verdict.LIKELY_ELIGIBLE]
+
+
+@pytest.mark.parametrize(
+    ("criteria", "note"),
+    [
+        ("- SpO2 ≤ 93%", "SpO2 90% on air. After 3 L of oxygen, SpO2 96%."),
+        ("- Creatinine normal", "Creatinine rose to 2.2 with hydronephrosis, 0.8 since stenting."),
+        ("- No prior chemotherapy", "Colon cancer. Had chemotherapy for breast cancer in 2009."),
+        ("Exclusion Criteria:\n- Left-handed", "Her left-handed sister has dementia."),
+        ("Exclusion Criteria:\n- Tumor", "Breast fibroadenoma removed in 2001."),
+        (
+            "Exclusion Criteria:\n- History of gallstones (unless cholecystectomy) or alcoholism",
+            "Gallstones, cholecystectomy in 2023.",
+        ),
+    ],
+)
+def test_a_fact_of_another_time_person_or_disease_does_not_rule_out(criteria, note):
+    assert assess(f"A 50-year-old woman. {note}", criteria).verdict is not Verdict.RULED_OUT

@@ -1,5 +1,6 @@
 """A patient's facts, indexed for the questions that rules ask."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.comparing import implied_finding
 from trialsieve.clinical.staging import Stage
+from trialsieve.clinical.times import Interval
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility.kinship import (
@@ -69,7 +71,9 @@ class Chart:
         self.patient = patient
         self.age_years = patient.age_years
         self.latest: dict[str, Measurement] = {}
+        self.measurements: dict[str, list[Measurement]] = defaultdict(list)
         for value in patient.measurements:
+            self.measurements[value.measure].append(value)
             if not value.earlier or value.measure not in self.latest:
                 self.latest[value.measure] = value
         self._blankets: dict[Scope, dict[str, Blanket]] = {}
@@ -96,7 +100,8 @@ class Chart:
         ]
         present = [fact for fact in own if not fact.context.negated]
         self.conditions = Shelf([*present, *_sited_cancers(present)])
-        self.denied = Shelf([*(f for f in own if f.context.negated), *self._disproved_conditions()])
+        self.disproved = {fact.concept: fact for fact in self._disproved_conditions()}
+        self.denied = Shelf([*(f for f in own if f.context.negated), *self.disproved.values()])
         self.family = Shelf(fact for fact in patient.conditions if fact.context.other_person)
         self.implied = Shelf(self._implied_conditions())
         self.diagnoses = [fact for fact in self.conditions.facts if not fact.context.uncertain]
@@ -161,6 +166,32 @@ class Chart:
     def has_progressed(self) -> bool:
         courses = [fact.stage for fact in self.patient.stages if fact.stage.axis == "course"]
         return any(course.present and _WORSE.intersection(course.values) for course in courses)
+
+    @cached_property
+    def origins_by_clause(self) -> dict[int, set[int]]:
+        """Where the cancers that a clause names arose, by the clause's start."""
+        found: dict[int, set[int]] = {}
+        for fact in self.cancers:
+            if origins := origins_of(fact.concept):
+                found.setdefault(fact.evidence.start, set()).update(origins)
+        return found
+
+    @cached_property
+    def _starts(self) -> dict[type, list[int]]:
+        starts = defaultdict(list)
+        for fact in self.patient.facts:
+            starts[type(fact)].append(fact.start)
+        return {sort: sorted(places) for sort, places in starts.items()}
+
+    def next_start(self, fact: Fact, sort: type[Fact]) -> int:
+        """Where in the text the next fact of that sort begins."""
+        starts = self._starts.get(sort, [])
+        at = bisect_left(starts, fact.end)
+        return starts[at] if at < len(starts) else len(self.patient.text)
+
+    def days_since(self, when: Interval | None) -> int:
+        """At the least; 0 where there is no date."""
+        return (self.patient.as_of - when.latest).days if when else 0
 
     def has_blanket(self, *scopes: Scope) -> bool:
         return not self._blankets.keys().isdisjoint(scopes)

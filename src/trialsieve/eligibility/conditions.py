@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import OVER, Chart, Coded
 from trialsieve.eligibility.kinship import (
     anchor,
@@ -27,7 +28,7 @@ from trialsieve.eligibility.logic import (
 )
 from trialsieve.eligibility.states import denied_by, fit_states, implied_by
 from trialsieve.eligibility.tree import HasCondition
-from trialsieve.eligibility.wording import count_given, is_narrowed, quote_has, states_in
+from trialsieve.eligibility.wording import count_given, quote_has, states_in
 from trialsieve.patients import facts
 from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment
 
@@ -207,16 +208,22 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
         levels.append(UNKNOWN)
     if leaf.count:
         levels.append(fit_count(chart, fact, leaf.count))
-    if not wanted and leaf.tense != "ever" and _has_run_its_course(chart, fact):
-        levels.append(UNKNOWN)
     level = min(levels)
-    return max(level, PRESUMED_NO) if wanted and fact.context.uncertain else level
+    if wanted:
+        return max(level, PRESUMED_NO) if fact.context.uncertain else level
+    return UNKNOWN if level == YES and _may_no_longer_hold(chart, fact, leaf) else level
 
 
-def _has_run_its_course(chart: Chart, fact: Condition) -> bool:
-    """Problem lists keep a pneumonia "active" for years."""
-    is_old = fact.began is not None and (chart.patient.as_of - fact.began.latest).days > 365
-    return is_old and is_kind_of(fact.concept, "short_lived") and "chronic" not in fact.qualifiers
+def _may_no_longer_hold(chart: Chart, fact: Condition, leaf: HasCondition) -> bool:
+    if leaf.tense == "ever" or (leaf.window and (fact.began or fact.ended)):
+        return False
+    if leaf.states and doubts.is_said_to_have_changed(chart, fact):
+        return True
+    # With no tense, "stroke" and "cancer" bar a past one too.
+    leaves_a_mark = is_kind_of(fact.concept, "cancer") or is_kind_of(fact.concept, "scarring")
+    return not (leaves_a_mark and not (leaf.tense or leaf.states)) and doubts.may_have_passed(
+        chart, fact
+    )
 
 
 def fit_count(chart: Chart, fact: Fact, asked: Amount) -> int:
@@ -230,7 +237,7 @@ def _is_ongoing(fact: Condition) -> bool:
 
 def _is_dated_in_the_past(chart: Chart, fact: Condition) -> bool:
     """Diagnosed long ago, or a "recent" event: it may well be over."""
-    is_old = fact.began is not None and (chart.patient.as_of - fact.began.latest).days > 730
+    is_old = chart.days_since(fact.began) > 730
     is_recent_event = is_kind_of(fact.concept, "event") and "recent" in states_in(
         fact.evidence.quote
     )
@@ -315,7 +322,7 @@ def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Fi
             not fact.context.uncertain
             and _reaches(chart, fact.concept, leaf, wanted)
             and _denial_covers(fact, leaf)
-            and not (wanted and is_narrowed(fact))
+            and not (wanted and (leaf.unread or doubts.is_partial_denial(chart, fact)))
         ):
             return Finding(NO, (fact.evidence,))
     if wanted and (rival := chart.rival(concept, scope.studied)):

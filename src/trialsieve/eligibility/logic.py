@@ -199,7 +199,8 @@ class Logic:
 
 def _sorted_exceptions(rule: Unless) -> tuple[list[Rule], list[Rule]]:
     kinds = {type(leaf) for leaf, _ in leaves(rule.rule)}
-    kinds |= {HasCondition, HasTreatment} if HasStatus in kinds else set()
+    if HasStatus in kinds and HasCondition not in kinds:  # "Drug use, except prescribed opioids".
+        kinds |= {HasCondition, HasTreatment}
     exception = rule.exception
     named: list[Rule] = []
     general: list[Rule] = []

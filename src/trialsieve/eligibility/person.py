@@ -6,6 +6,7 @@ from math import floor
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.vocabulary import Kind
+from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.kinship import anchor, is_kind_of
 from trialsieve.eligibility.logic import (
@@ -25,6 +26,7 @@ from trialsieve.patients.facts import Fact, Status, Topic, Use
 from trialsieve.patients.model import Age, Evidence, Patient
 
 _WEANED_YEARS = 2
+_LAPSED_DAYS = 365
 _LONGEST_PREGNANCY_DAYS = 305
 _FERTILE_YEARS = (10, 58)
 _MENOPAUSE_YEARS = (40, 60)
@@ -97,16 +99,12 @@ def find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     told = [s for s in patient.statuses if s.topic == _TOPICS.get(leaf.topic, leaf.topic)]
     if found.level == NO and wanted and leaf.topic.endswith("misuse") and not leaf.window:
         for status in told:
-            if status.heavy and not _is_long_over(patient, status):
+            if status.heavy and chart.days_since(status.ended) <= _LAPSED_DAYS:
                 return Finding(UNKNOWN, (status.evidence,), "The diagnosis may outlast the use")
     if found.level == YES and leaf.severity:
         stated = frozenset(state for each in told for state in _states_beside(patient, each))
         return Finding(fit_states(leaf.severity, stated, False), found.evidence)
     return found
-
-
-def _is_long_over(patient: Patient, status: Status) -> bool:
-    return status.ended is not None and (patient.as_of - status.ended.latest).days > 365
 
 
 def _states_beside(patient: Patient, status: Status) -> frozenset[str]:
@@ -128,11 +126,11 @@ def _find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     if topic == "fertility":
         return _fertility(chart)
     status = _latest(patient, _TOPICS.get(topic) or Topic(topic))
-    told = status and Finding(_fit(patient, status, leaf, wanted), (status.evidence,))
+    told = status and Finding(_fit(chart, status, leaf, wanted), (status.evidence,))
     if told and (told.level != UNKNOWN or topic == "pregnancy"):
         return told
     for fact in (f for concept in anchor(topic) for f in chart.conditions.under(concept)):
-        is_over = fact.context.past or _is_past_term(patient, topic, fact)
+        is_over = fact.context.past or _may_be_over(chart, topic, fact)
         is_sure = not fact.context.uncertain and (leaf.tense == "ever" or not is_over)
         return Finding(YES if is_sure and not leaf.window else UNKNOWN, (fact.evidence,))
     if told:
@@ -143,11 +141,11 @@ def _find_status(chart: Chart, leaf: HasStatus, wanted: bool) -> Finding:
     return barren or when_silent(leaf, wanted)
 
 
-def _is_past_term(patient: Patient, topic: str, fact: Fact) -> bool:
-    when = fact.began or fact.recorded
-    if when is None or not topic.startswith("pregnancy"):
-        return False
-    return (patient.as_of - when.latest).days > _LONGEST_PREGNANCY_DAYS
+def _may_be_over(chart: Chart, topic: str, fact: Fact) -> bool:
+    if not topic.startswith("pregnancy"):
+        return doubts.is_said_to_be_over(chart, fact)
+    is_past_term = chart.days_since(fact.began or fact.recorded) > _LONGEST_PREGNANCY_DAYS
+    return is_past_term or doubts.is_an_earlier_one(chart, fact)
 
 
 def _fertility(chart: Chart) -> Finding:
@@ -193,8 +191,8 @@ def _barren(chart: Chart) -> Finding | None:
     return None
 
 
-def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int:
-    use = status.use
+def _fit(chart: Chart, status: Status, leaf: HasStatus, wanted: bool) -> int:
+    patient, use = chart.patient, status.use
     if leaf.tense == "planned":
         plans = (s for s in patient.statuses if s.topic is status.topic and s.use is Use.PLANNED)
         return YES if any(plans) else when_silent(leaf, wanted).level
@@ -212,7 +210,11 @@ def _fit(patient: Patient, status: Status, leaf: HasStatus, wanted: bool) -> int
         since = window.holds(status.began, patient.as_of) if status.began else lasted
         return min(ceiling, level_of(since))
     if use is Use.CURRENT:
-        is_over = leaf.tense != "ever" and _is_past_term(patient, leaf.topic, status)
+        is_over = (
+            leaf.tense != "ever"
+            and leaf.topic not in ("menopause", "sterility")
+            and _may_be_over(chart, leaf.topic, status)
+        )
         return UNKNOWN if is_over else ceiling
     if window:
         ended = window.holds(status.ended, patient.as_of) if status.ended else None

@@ -1,13 +1,12 @@
 """Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
 
-import re
-
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.doses import compare_doses
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
+from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import counts_as, dated, fit_count, most_telling
 from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
@@ -25,14 +24,14 @@ from trialsieve.eligibility.logic import (
 from trialsieve.eligibility.tree import HadLines, HasAllergy, HasTreatment
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Blanket, Response, Treatment, Use
+from trialsieve.patients.facts import Blanket, Response, Section, Treatment, Use
 
 _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "intra-articular"})
 _REPLACEMENT_DOSE = Amount(None, 10, "mg/day")
-_CHANGED = re.compile(r"increas|decreas|reduc|titrat|taper|adjust|\bchanged", re.IGNORECASE)
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
 _SHORT_WASHOUT_DAYS = 62
 _TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
+_PAST_SECTIONS = (Section.HISTORY, Section.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
 
 
@@ -48,6 +47,8 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
             lambda fact: _fit(chart, fact, leaf, wanted),
             lambda fact: fact.ended or fact.dose,
         )
+        if level == (NO if wanted else YES) and leaf.dose and _dose_varies(chart, fact, leaf):
+            return Finding(UNKNOWN, (fact.evidence,), f"{_working(fact, leaf)}; it has changed")
         if level == YES and not wanted and _may_wash_out(fact, leaf):
             working = f"{_working(fact, leaf)}; a washout may be possible"
             return Finding(PRESUMED_YES, (fact.evidence,), working)
@@ -74,6 +75,15 @@ def _may_wash_out(fact: Treatment, leaf: HasTreatment) -> bool:
     longest = None if window.amount.unit == "half-life" else window.amount.in_unit("day").high
     is_short = longest is not None and longest <= _SHORT_WASHOUT_DAYS
     return is_unnamed or (is_short and fact.ended is None)
+
+
+def _dose_varies(chart: Chart, fact: Treatment, leaf: HasTreatment) -> bool:
+    if leaf.tense == "ever":
+        return False
+    later = (f for f in chart.treatments.exactly[fact.concept] if f.start > fact.start and f.dose)
+    return doubts.is_dose_adjusted(chart, fact) or any(
+        other.use is Use.CURRENT and other.dose != fact.dose for other in later
+    )
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
@@ -139,7 +149,27 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
         levels.append(UNKNOWN)
     if not wanted and not leaf.states and _LOCAL_ROUTES.intersection(fact.qualifiers):
         levels.append(UNKNOWN)
-    return min(levels, default=YES)
+    level = min(levels, default=YES)
+    if wanted or level != YES:
+        return level
+    is_about_now = (
+        leaf.tense in ("", "now") and not (fact.ended and leaf.window) and not _asks_response(leaf)
+    )
+    is_doubtful = (is_about_now and _may_be_over(chart, fact)) or doubts.is_for_another_cancer(
+        chart, fact
+    )
+    return UNKNOWN if is_doubtful else YES
+
+
+def _may_be_over(chart: Chart, fact: Treatment) -> bool:
+    if _lasts(fact):
+        return is_kind_of(fact.concept, "reversible") and doubts.is_said_to_be_over(chart, fact)
+    return doubts.may_have_stopped(chart, fact)
+
+
+def _lasts(fact: Treatment) -> bool:
+    """An operation leaves the patient changed; dialysis or a transfusion does not."""
+    return fact.kind is Kind.PROCEDURE and not is_kind_of(fact.concept, "temporary")
 
 
 def _dose(fact: Treatment, leaf: HasTreatment) -> Amount | None:
@@ -155,34 +185,23 @@ def _fit_prior(fact: Treatment, leaf: HasTreatment, wanted: bool) -> int:
     """A treatment that is over, against a rule that does not say "prior"."""
     if leaf.tense == "now":
         return NO if fact.kind is Kind.DRUG and (fact.ended or not wanted) else UNKNOWN
-    lasts = fact.kind is Kind.PROCEDURE and not is_kind_of(fact.concept, "local_therapy")
-    return YES if lasts or wanted else UNKNOWN
+    # A procedure is taken for a past one by default, but an undated ventilation may well go on.
+    is_over = fact.began or fact.ended or is_kind_of(fact.concept, "local_therapy")
+    may_go_on = fact.kind is Kind.PROCEDURE and not is_over and fact.section not in _PAST_SECTIONS
+    return YES if wanted or _lasts(fact) or may_go_on else UNKNOWN
 
 
 def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
-    qualifiers = set(fact.qualifiers)
-    is_local = bool(qualifiers & _LOCAL_ROUTES)
-    if state in qualifiers or state == fact.response:
+    if state in fact.qualifiers or state == fact.response:
         return YES
     match state:
-        case "systemic":
-            return NO if is_local else YES
-        case "oral" | "intravenous":
-            is_other = is_local or bool(qualifiers & {"oral", "intravenous"})
-            return (
-                NO
-                if (is_other and state == "oral") or is_local
-                else YES
-                if state == "oral"
-                else UNKNOWN
-            )
+        case "systemic" | "oral" | "intravenous" | "topical" | "inhaled" | "intra-articular":
+            return _fit_route(fact, state)
         case "replacement" if is_kind_of(fact.concept, "steroid") and fact.dose:
             dose = _dose(fact, HasTreatment(min(anchor("steroid"))))
             return level_of(compare_doses(dose, _REPLACEMENT_DOSE)) if dose else UNKNOWN
         case "chronic" if fact.duration or fact.began:
             return _fit_window(chart, fact, _LONG_TERM, False)
-        case "topical" | "inhaled" | "intra-articular":
-            return YES if is_local and state == "topical" else PRESUMED_NO if not fact.dose else NO
         case "failed":
             stated = "failed" in states_in(fact.evidence.quote)
             progressed = chart.has_progressed and fact.kind is Kind.DRUG
@@ -192,7 +211,7 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
                 else UNKNOWN
             )
         case "advanced_setting":
-            if qualifiers & _EARLY_SETTINGS:
+            if _EARLY_SETTINGS.intersection(fact.qualifiers):
                 return NO
             for_spread = quote_has(fact.evidence, ["metastatic"]) or fact.line
             return YES if for_spread else UNKNOWN
@@ -201,10 +220,20 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
         case "active":
             return level_of(fact.use is Use.CURRENT)
         case "controlled" if fact.began and fact.use is Use.CURRENT:
-            return UNKNOWN if _CHANGED.search(fact.evidence.quote) else YES
+            return UNKNOWN if doubts.is_dose_adjusted(chart, fact) else YES
         case "chronic" | "controlled" | "recent" | "major" | "treated":
             return YES if state in states_in(fact.evidence.quote) else UNKNOWN
     return UNKNOWN
+
+
+def _fit_route(fact: Treatment, route: str) -> int:
+    """For a route that the record does not name. A drug is taken by mouth unless it says so."""
+    is_local = not _LOCAL_ROUTES.isdisjoint(fact.qualifiers)
+    if route in _LOCAL_ROUTES:
+        return YES if is_local and route == "topical" else NO if fact.dose else PRESUMED_NO
+    if is_local or (route == "oral" and "intravenous" in fact.qualifiers):
+        return NO
+    return UNKNOWN if route == "intravenous" else YES
 
 
 def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> int:
@@ -225,7 +254,7 @@ def _fit_window(chart: Chart, fact: Treatment, window: Window, wanted: bool) -> 
         return level_of(window.lasted(fact.duration)) if fact.duration else UNKNOWN
     if window.kind == "ahead" or not window.anchored:
         return UNKNOWN
-    if fact.use is Use.CURRENT and not fact.ended and fact.kind is Kind.DRUG:
+    if fact.use is Use.CURRENT and not fact.ended and not _lasts(fact):
         return YES if window.amount.low is None else UNKNOWN
     if fact.ended:
         return level_of(window.holds(fact.ended, as_of))
@@ -272,9 +301,9 @@ def find_allergy(chart: Chart, leaf: HasAllergy, wanted: bool) -> Finding:
     allergies = [fact for fact in chart.patient.allergies if fact.context.affirmed]
     for fact in allergies:
         if leaf.concept and fact.concept and are_kin(fact.concept, leaf.concept):
-            return Finding(
-                YES if leaf.concept in lineage(fact.concept) else UNKNOWN, (fact.evidence,)
-            )
+            is_over = doubts.is_said_to_be_over(chart, fact)
+            is_sure = leaf.concept in lineage(fact.concept) and not is_over
+            return Finding(YES if is_sure else UNKNOWN, (fact.evidence,))
         if leaf.unread and quote_has(fact.evidence, leaf.unread):
             return Finding(YES, (fact.evidence,))
     name = (vocabulary().name(leaf.concept),) if leaf.concept else leaf.unread

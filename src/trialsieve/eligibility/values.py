@@ -1,12 +1,11 @@
 """Measurements, markers and stages against the bounds that rules set."""
 
-import re
-
 from trialsieve.clinical import markers, staging
 from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.calculators import DERIVABLE, derive
 from trialsieve.clinical.comparing import compare
 from trialsieve.clinical.measures import measure
+from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.conditions import find_condition
 from trialsieve.eligibility.kinship import are_kin, is_kind_of
@@ -31,15 +30,10 @@ from trialsieve.eligibility.tree import (
     Measured,
 )
 from trialsieve.eligibility.wording import quote_has, states_in
-from trialsieve.patients.facts import ENTERED_BY_USER, Measurement, Staging, Topic, Use
+from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
 
 HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
-_OUTDATED_DAYS = 365
-_RECOVERED = re.compile(
-    r"[^.\n\d]{0,60}?(?:[,;(]|\bbut|\bwhich) ?(?:(?:has|since|now|fully|later|then) ){0,3}"
-    r"(?:recovered|resolved|normali[sz]ed|back to normal)\b"
-)
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
@@ -65,11 +59,13 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
         working = f"{result.working} (dated {when})" if when else result.working
         if when and leaf.window and leaf.window.holds(when, patient.as_of) is False:
             # A value of a few weeks ago still counts against; it will hardly have changed.
-            is_stale = (patient.as_of - when.latest).days > _STALE_DAYS
+            is_stale = chart.days_since(when) > _STALE_DAYS
             if is_stale or result.holds == wanted:
                 return Finding(UNKNOWN, (value.evidence,), f"{working}; it must be {leaf.window}")
-        if result.holds is (not wanted) and _is_outdated(chart, value):
+        if result.holds is (not wanted) and doubts.is_outdated(chart, value):
             return Finding(UNKNOWN, (value.evidence,), f"{working}; it may have changed since")
+        if wanted and result.holds is False and doubts.was_met_before(chart, value, leaf.amount):
+            return Finding(UNKNOWN, (value.evidence,), f"{working}; an earlier value meets it")
         return Finding(level_of(result.holds), (value.evidence,), working)
     for status in patient.statuses if leaf.measure == "pack_years" else ():
         if status.topic is Topic.SMOKING and status.use is Use.NEVER:
@@ -77,18 +73,14 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
     amounts = {key: value.amount for key, value in chart.latest.items()}
     if derived := derive(leaf.measure, amounts, age_years=age, sex=sex):
         result = compare(leaf.measure, derived.amount, leaf.amount, sex=sex, age_years=age)
-        evidence = tuple(chart.latest[key].evidence for key in derived.inputs if key in amounts)
-        return Finding(level_of(result.holds), evidence, f"{derived.working}. {result.working}")
+        inputs = [chart.latest[key] for key in derived.inputs if key in amounts]
+        evidence = tuple(value.evidence for value in inputs)
+        working = f"{derived.working}. {result.working}"
+        changeable = (value for value in inputs if value.measure != "height")
+        if result.holds is (not wanted) and any(doubts.is_outdated(chart, v) for v in changeable):
+            return Finding(UNKNOWN, evidence, f"{working}; it may have changed since")
+        return Finding(level_of(result.holds), evidence, working)
     return Finding(UNKNOWN)
-
-
-def _is_outdated(chart: Chart, value: Measurement) -> bool:
-    """Screening repeats labs and vital signs, so an old one rules nobody out."""
-    known, when = measure(value.measure), value.began or value.recorded
-    if known is None or known.kind not in ("lab", "vital"):
-        return False
-    is_old = when is not None and (chart.patient.as_of - when.latest).days > _OUTDATED_DAYS
-    return is_old or _RECOVERED.match(chart.patient.text, value.end) is not None
 
 
 def _is_misprinted(leaf: Measured) -> bool:
@@ -170,6 +162,8 @@ def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Find
             level,
             fit_states(leaf.states, stated, not fact.context.past and "treated" not in stated),
         )
+    if level == YES and leaf.states and not wanted and doubts.is_said_to_have_changed(chart, fact):
+        level = UNKNOWN
     if level == NO and wanted and len(leaf.unread) > 1 and leaf.stage.axis == "course":
         level = UNKNOWN
     if level == YES and leaf.unread and not quote_has(fact.evidence, leaf.unread):

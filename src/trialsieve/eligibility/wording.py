@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from trialsieve.clinical.amounts import Amount
-from trialsieve.clinical.context import token_contexts
+from trialsieve.clinical.context import Context, token_contexts
 from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.sentences import sentences
 from trialsieve.clinical.tokens import Tokens
@@ -89,13 +89,8 @@ def count_given(text: str, fact: Fact) -> Amount | None:
     return None
 
 
-def is_narrowed(denial: Fact) -> bool:
-    """Whether a word that nothing read stands before it: "no obstructive pancreatitis"."""
-    before = Tokens(denial.evidence.quote[: denial.start - denial.evidence.start]).words[-1:]
-    is_adjective = bool(before) and before[0].endswith(
-        ("ive", "al", "ic", "ous", "ary", "ar", "ed")
-    )
-    return is_adjective and before[0] not in denial.context.cue.lower() and not phrase_at(before, 0)
+def _is_own(context: Context) -> bool:
+    return context.affirmed or (context.negated and not context.other_person)
 
 
 class Wording:
@@ -108,7 +103,7 @@ class Wording:
         self._stems = list(map(stem, self._tokens.words))
         self._places: dict[str, list[int]] = defaultdict(list)
         for at, context in enumerate(self._contexts):
-            if context.affirmed or (context.negated and not context.other_person):
+            if _is_own(context):
                 self._places[self._stems[at]].append(at)
         self.stems = frozenset(self._places)
         """Of the words that the record affirms or denies of the patient."""
@@ -137,10 +132,13 @@ class Wording:
         for at, context in enumerate(self._contexts):
             if at >= done and (phrase := phrase_at(words, at)):
                 done = at + phrase.length
-                is_own = context.affirmed or (context.negated and not context.other_person)
-                if phrase.role == "label" and is_own:
+                if phrase.role == "label" and _is_own(context) and not self._is_a_relative(done):
                     found.append((labels()[phrase.value], not context.negated, self._quote(at)))
         return found
+
+    def _is_a_relative(self, at: int) -> bool:
+        """The last word of "her left-handed sister" governs only the words after it."""
+        return any(context.other_person for context in self._contexts[at + 1 : at + 2])
 
     def _quote(self, at: int) -> Evidence:
         first, last = self._sentences[bisect_right(self._firsts, at) - 1]
