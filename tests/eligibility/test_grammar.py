@@ -34,6 +34,7 @@ def rules(criteria):
         IN + "ALT ≤ 2.5 x ULN (≤ 5 x ULN with liver metastases, ≤ 3 x ULN with bone metastases)",
         IN + "ALT ≤ 3 x ULN (≤ 5 x ULN if liver metastases), "
         "AST ≤ 3 x ULN (≤ 5 x ULN if liver metastases)",
+        IN + "AST/ALT ≤ 2.5 x ULN (ALT/AST ≤ 5 x ULN with liver metastases)",
         OUT + "ALT > 2.5 x ULN, or > 5 x ULN if liver metastases are present",
     ],
 )
@@ -84,6 +85,23 @@ def test_a_qualifier_does_not_make_the_first_option_required(first):
             IN + "Insufficient criteria for irritable bowel syndrome",
             "No irritable bowel syndrome.",
             "Has irritable bowel syndrome.",
+        ),
+        (
+            IN + "Solid tumor not curable by resection",
+            "Colon cancer, resected in 2020.",
+            None,
+        ),
+        (OUT + "Subjects with asthma will be excluded from studies with contrast", "Asthma.", None),
+        (OUT + "Subjects with asthma will be excluded from this study", "No asthma.", "Asthma."),
+        (
+            IN + "Treated with metformin for at least 3 months, or treatment-naive",
+            "Has taken metformin since 2020.",
+            None,
+        ),
+        (
+            OUT + "Drugs such as warfarin or drugs affecting clotting, in the 90 days before entry",
+            "Stopped warfarin in 2020.",
+            "Stopped warfarin last week.",
         ),
         (IN + "Diarrhea rarely", "No diarrhea.", None),
         (
@@ -138,9 +156,10 @@ def test_a_setting_without_a_noun_is_said_of_treatment():
         OUT + "Any of:\n  * Cancer. " + "Melanoma is allowed. " * 1500,
         IN + "ALT < 3 x ULN " + "(ALT < 5 x ULN with gout) " * 1200,
         IN + "asthma (" * 1500,
+        IN + "Willing to, age 18 " * 600 + ":\n  * Gout",
         "".join(" " * (2 * level) + "- gout\n" for level in range(300)),
     ],
-    ids=["exceptions", "alternating", "nested", "provisos", "brackets", "indents"],
+    ids=["exceptions", "alternating", "nested", "provisos", "brackets", "lead-in", "indents"],
 )
 def test_a_rule_is_never_too_deep_to_judge(criteria):
     assert max(map(depth, rules(criteria))) <= 20

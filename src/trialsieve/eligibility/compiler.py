@@ -114,7 +114,7 @@ def _lines(entries: list[Entry]) -> list[Line]:
     return lines
 
 
-@lru_cache(maxsize=2**16)  # "Pregnancy" and "Signed informed consent" recur in many trials.
+@lru_cache(maxsize=2**14)  # "Pregnancy" and "Signed informed consent" recur in many trials.
 def _short_line(text: str, wanted: bool, names_disease: bool) -> Line:
     return _line(Item(text), wanted, names_disease)
 

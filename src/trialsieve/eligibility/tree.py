@@ -253,11 +253,11 @@ def leaves(rule: Rule | None, wanted: bool = True) -> list[tuple[Leaf, bool]]:
     if type(rule) not in BRANCHES:
         return [(rule, wanted)]  # type: ignore[list-item]
     found: list[tuple[Leaf, bool]] = []
-    for part in branches(rule, wanted):
-        if type(part[0]) in BRANCHES:
-            found += leaves(*part)
+    for part, helps in branches(rule, wanted):
+        if type(part) in BRANCHES:
+            found += leaves(part, helps)
         else:
-            found.append(part)  # type: ignore[arg-type]
+            found.append((part, helps))  # type: ignore[arg-type]
     return found
 
 
@@ -290,7 +290,13 @@ def doubted(rule: Rule, wanted: bool, is_doubtful: Callable[[Leaf, bool], bool])
 
 
 def unread_words(rule: Rule) -> int:
-    count = 0
+    return survey(rule)[1]
+
+
+def survey(rule: Rule) -> tuple[list[Leaf], int]:
+    """The leaves, and how many words they leave unread."""
+    found, unread = [], 0
     for leaf, _ in leaves(rule):
-        count += len(getattr(leaf, "unread", ()))
-    return count
+        found.append(leaf)
+        unread += len(getattr(leaf, "unread", ()))
+    return found, unread

@@ -21,7 +21,7 @@ from trialsieve.eligibility.tree import (
     Rule,
     SexIs,
     doubted,
-    leaves,
+    survey,
     unsure,
 )
 from trialsieve.eligibility.values import HARMLESS_WHEN_LOW
@@ -32,13 +32,15 @@ _PROSE = 160
 """Characters. A longer line is seldom a plain list."""
 _BEYOND_THE_GRAMMAR = re.compile(
     r"\b(?:only\)|stratum\b|sub-?study\b|(?:portion|part|phase) of th\w+ (?:study|protocol)"
-    r"|d?l above (?:the )?(?:uln|upper)|age outside|level of consciousness|sub-?(?:score|scale))",
+    r"|d?l above (?:the )?(?:uln|upper)|age outside|level of consciousness|sub-?(?:score|scale)"
+    r"|excluded from (?!(?:\S+ ){0,4}?(?:study|trial|protocol|research|investigation|program"
+    r"|project|participat|enrol|entry|enter|inclusion|consideration|eligib|random|treatment)))",
     re.IGNORECASE,
 )
-"""It is for a group that is named nowhere else, or limits a difference or one item of a scale."""
+"""It is for a group or part named nowhere else, or limits a difference or one item of a scale."""
 _HINTS_OF_IT = (
     "only)", "stratum", "sub-", "subst", "subsc", "n of th", "t of th", "e of th", "l above",
-    "e outside", "of consc",
+    "e outside", "of consc", "excluded from",
 )  # fmt: skip
 _TURNS_A_RANGE = re.compile(
     r"\b(?:outside|outwith|out[ -]of[ -](?:the )?(?:\w+ )?range|beyond|deviat"
@@ -57,10 +59,7 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
         return rule
     if text.endswith(":") or _is_beyond_the_grammar(text) or _is_remnant(rule, wanted, text):
         return unsure(rule) or rule
-    parts, unread = [], 0
-    for leaf, _ in leaves(rule):
-        parts.append(leaf)
-        unread += len(getattr(leaf, "unread", ()))
+    parts, unread = survey(rule)
     kinds = set(map(type, parts))
     if Measured in kinds and any(map(_is_plain_range, parts)) and _TURNS_A_RANGE.search(text):
         rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
@@ -77,8 +76,11 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
 
 
 def _is_beyond_the_grammar(text: str) -> bool:
-    has_hint = any(map(text.lower().__contains__, _HINTS_OF_IT))  # Far quicker than the pattern.
-    return has_hint and bool(_BEYOND_THE_GRAMMAR.search(text))
+    lowered = text.lower()
+    for hint in _HINTS_OF_IT:  # Far quicker than the pattern.
+        if hint in lowered:
+            return bool(_BEYOND_THE_GRAMMAR.search(text))
+    return False
 
 
 def without_age_or_sex(rule: Rule, wanted: bool) -> Rule:

@@ -1,5 +1,8 @@
 """A clause is a list of phrases. This joins them, and settles what each qualifier reaches."""
 
+from collections.abc import Callable
+from functools import partial
+
 from trialsieve.clinical.amounts import TIME_UNITS, Amount
 from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
@@ -43,6 +46,8 @@ from trialsieve.eligibility.tree import (
 _VALUES = frozenset({Measured, HasMarker, HasStage, AgeIs})
 _RESUME_AN_INCLUSION = (("or", "stage"), (",", "stage"), ("or", "condition"), ("and", "not"))
 _GOVERN_THE_REST = frozenset({"formality", "judgement", "example"})
+_Read = Callable[[list[Piece]], Rule | None]
+"""Reads a part of the clause as a clause."""
 
 
 def clause_rule(
@@ -52,11 +57,12 @@ def clause_rule(
     for at, piece in enumerate(pieces):
         if piece.role not in _GOVERN_THE_REST:
             continue
+        read = partial(clause_rule, wanted=wanted, referents=referents, lead=lead)
         if piece.role == "formality":
-            return _with_formality(pieces, at, wanted, referents)
+            return _with_formality(pieces, at, wanted, read)
         if piece.role == "judgement":
-            return _with_judgement(pieces, at, wanted, referents)
-        return clause_rule(_with_examples_set_aside(pieces, at), wanted, referents, lead)
+            return _with_judgement(pieces, at, wanted, read)
+        return read(_with_examples_set_aside(pieces, at))
     phrases = split_phrases(pieces)
     if len(phrases) > 1:
         phrases = attached(phrases)
@@ -67,38 +73,34 @@ def clause_rule(
     return joined(_terms(phrases, wanted, referents), wanted)
 
 
-def _with_formality(
-    pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
-) -> Rule | None:
+def _with_formality(pieces: list[Piece], at: int, wanted: bool, read: _Read) -> Rule | None:
     """What follows "willing to" or "unable to" is part of the formality, until a list resumes."""
     rule: Rule | None = Formality(pieces[at].value)
     if has_head(pieces[:at]):
-        rule = _leading_to_formality(pieces, at, wanted, referents)
+        rule = _leading_to_formality(pieces, at, wanted, read)
     for ahead in range(at + 1, len(pieces) - 1):
         joiner, role = pieces[ahead], pieces[ahead + 1].role
         if joiner.role == "join" and _resumes(pieces[at], joiner, role, wanted):
-            rest = clause_rule(pieces[ahead + 1 :], wanted, referents)
+            rest = read(pieces[ahead + 1 :])
             is_option = joiner.value == "or" or (joiner.value, role) == (",", "stage")
             return (any_of if is_option or not wanted else all_of)([rule, rest])
     return rule
 
 
-def _leading_to_formality(
-    pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
-) -> Rule | None:
+def _leading_to_formality(pieces: list[Piece], at: int, wanted: bool, read: _Read) -> Rule | None:
     """The heads before a formality are its subject, or else items of the same list."""
     formality = Formality(pieces[at].value)
     start = _last_joiner(pieces, at)
     subject = HEADS.intersection(roles_of(pieces[start:at]))
     before = pieces[:at] if subject else pieces[:start]
-    rule = clause_rule(before, wanted, referents)
+    rule = read(before)
     if subject and pieces[at].text.startswith("will be"):  # It only says how things will be done.
         rule = unsure(rule)
     if rule and wanted and HEADS.intersection(roles_of(before)) <= {"sex", "status"}:
         return If(rule, formality) if subject or start == 0 else all_of([rule, formality])
     if rule and subject and not wanted:
         rule = Unsure(rule) if subject & CONCEPTS else all_of([rule, formality])
-        return any_of([clause_rule(pieces[:start], wanted, referents) if start else None, rule])
+        return any_of([read(pieces[:start]) if start else None, rule])
     return (all_of if wanted or type(rule) is SexIs else any_of)([rule, formality])
 
 
@@ -110,15 +112,13 @@ def _resumes(formality: Piece, joiner: Piece, role: Role, wanted: bool) -> bool:
     return (joiner.value, role) in _RESUME_AN_INCLUSION
 
 
-def _with_judgement(
-    pieces: list[Piece], at: int, wanted: bool, referents: list[Piece]
-) -> Rule | None:
+def _with_judgement(pieces: list[Piece], at: int, wanted: bool, read: _Read) -> Rule | None:
     """What the investigator is to judge rules nobody out, but a match is worth a look."""
     comma = at < 2 and next((i for i in range(at, len(pieces)) if pieces[i].value == ","), 0)
     if comma and not has_head(pieces[:comma]):
         # "In the opinion of the investigator, ..." comes first, and covers what follows.
         rest = pieces[comma + 1 :]
-        judged_rest = clause_rule(rest, wanted, referents) if has_head(rest) else None
+        judged_rest = read(rest) if has_head(rest) else None
         return unsure(judged_rest) or Formality("judgement")
     start = _last_joiner(pieces, at)
     settled = pieces[:start] if _stands_apart(pieces, start, at) else []
@@ -131,9 +131,9 @@ def _with_judgement(
         if piece.role not in ("word", "judgement", "formality", "quantity")
     ]
     has_content = any(piece.role in HEADS or piece.inner for piece in judged)
-    rule = clause_rule(judged, wanted, referents) if has_content else None
+    rule = read(judged) if has_content else None
     windows = [piece for piece in pieces[at:] if piece.role == "window"][:1]
-    sure = clause_rule(settled + windows, wanted, referents) if settled else None
+    sure = read(settled + windows) if settled else None
     if not wanted:
         return any_of([sure, unsure(rule), Formality("judgement")])
     is_clean = roles[:at].count("word") < 2 and example == len(pieces)

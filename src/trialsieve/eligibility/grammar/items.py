@@ -14,7 +14,7 @@ from trialsieve.eligibility.grammar.sentences import (
     topics_in,
     unknown_words,
 )
-from trialsieve.eligibility.grammar.statements import SentenceReader
+from trialsieve.eligibility.grammar.statements import SentenceReader, is_too_involved
 from trialsieve.eligibility.outlining.lead_ins import leads_in, offers_choice
 from trialsieve.eligibility.outlining.nesting import Item, with_inline_list
 from trialsieve.eligibility.tree import (
@@ -75,6 +75,8 @@ class _ItemReader(SentenceReader):
             sentences = []
         is_lead_in = bool(item.children) and (len(item.text) < 80 or leads_in(item.text))
         last = sentences.pop() if is_lead_in and sentences else []
+        if last and is_too_involved(last):  # Then nobody knows what the list is for.
+            return [Statement("plain", _TOO_INVOLVED)]
         statements = self._sentence(sentences[0]) if sentences else []
         if item.text[:4].lower() == "note":
             for statement in statements:

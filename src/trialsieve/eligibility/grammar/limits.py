@@ -15,6 +15,7 @@ from trialsieve.eligibility.tree import (
     Unread,
     all_of,
     any_of,
+    leaves,
 )
 
 _LONGEST_PROVISO = 14
@@ -135,16 +136,19 @@ def _fold_pair(pieces: list[Piece], base: int, variant: int, wanted: bool) -> No
 def _fold_run(pieces: list[Piece], run: list[int], wanted: bool) -> bool:
     """The first limit of each test is the usual one. Under any proviso, the loosest other holds."""
     end = _end_of_proviso(pieces, run[-1])
-    by_test: dict[str, list[Rule | None]] = {}
-    for at in run:
-        by_test.setdefault(pieces[at].value, []).append(pieces[at].rule)
-    each, loosest = (all_of, any_of) if wanted else (any_of, all_of)
-    usual = each([limits[0] for limits in by_test.values()])
-    special = each([loosest(limits[1:]) for limits in by_test.values()])
     condition = any_of([*_provisos(pieces[run[0] + 1 : end])])
-    if not condition or not special:
+    usual: list[Rule | None] = []
+    special: dict[frozenset[str], list[Rule | None]] = {}
+    seen: set[str] = set()
+    for rule in [pieces[at].rule for at in run] if condition else ():
+        tests = frozenset(leaf.measure for leaf, _ in leaves(rule) if type(leaf) is Measured)
+        (usual if seen.isdisjoint(tests) else special.setdefault(tests, [])).append(rule)
+        seen |= tests
+    each, loosest = (all_of, any_of) if wanted else (any_of, all_of)
+    then = each([loosest(limits) for limits in special.values()])
+    if not condition or not then:
         return False
-    pieces[run[0]].rule = If(condition, special, usual)
+    pieces[run[0]].rule = If(condition, then, each(usual))
     _drop(pieces, run[0] + 1, end)
     return True
 

@@ -33,6 +33,7 @@ from trialsieve.eligibility.tree import (
     doubted,
     kinds_in,
     leaves,
+    survey,
     unread_words,
 )
 from trialsieve.eligibility.wording import states_in
@@ -58,13 +59,13 @@ def repaired(rule: Rule, wanted: bool, text: str) -> Rule:
         return Unsure(rule)
     if type(rule) not in BRANCHES and len(text) < _LONG:
         return rule
-    unread, kinds = unread_words(rule), kinds_in(rule)
+    parts, unread = survey(rule)
     if wanted:
         rule = _as_requirement(rule)
         rule = _with_doubt(rule) if unread > _MOST_UNREAD else rule
     elif unread or len(text) > _LONG // 3:
         rule = _as_garbled_bar(rule)
-    if Measured not in kinds:
+    if Measured not in map(type, parts):
         return rule
     if unread > _MOST_UNREAD or len(text) > _LONG or (wanted and _ASKS_FOR_HEALTH.search(text)):
         return doubted(rule, wanted, rules_out_the_normal)

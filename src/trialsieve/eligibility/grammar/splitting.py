@@ -167,7 +167,9 @@ def _carry_back(later: Phrase, phrase: Phrase) -> None:
     if is_drug_list and later.states and not phrase.states:
         phrase.states = failures(later.states)
     if "naive" in later.flags and phrase.kind == later.kind:
-        phrase.flags |= {"naive"}
+        # Not in "on metformin for 3 months, or treatment-naive".
+        is_bare = not phrase.tenses and phrase.window in (None, later.window)
+        phrase.flags |= {"naive"} if is_bare and later.has_head else set()
     if "allergy" in later.flags and not phrase.flags and phrase.kind == "treatment":
         phrase.flags |= {"allergy"}
 

@@ -59,7 +59,7 @@ class SentenceReader(Struct, gc=False):
 
     def _sentence(self, pieces: list[Piece]) -> list[Statement]:
         """The sentence's own statement, and then those of the sentences in its brackets."""
-        if len(pieces) > _MOST_CUES and _is_too_involved(pieces):
+        if is_too_involved(pieces):
             return [Statement("plain", Unread(tuple(p.text for p in pieces[:20] if p.text), True))]
         main = [piece for piece in pieces if piece.value != "sentence"]
         has_remarks = len(main) < len(pieces)
@@ -199,7 +199,9 @@ class SentenceReader(Struct, gc=False):
         return self._listing(kept + rest, wanted)
 
 
-def _is_too_involved(pieces: list[Piece]) -> bool:
+def is_too_involved(pieces: list[Piece]) -> bool:
+    if len(pieces) <= _MOST_CUES:
+        return False
     cues = sum(map(_NESTING.__contains__, roles_of(pieces)))
     return len(pieces) > _MOST_PIECES or cues > _MOST_CUES
 
