@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import Any, Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -41,6 +41,8 @@ from trialsieve.patients.model import Patient
 OVER = (Activity.REMISSION, Activity.RESOLVED)
 _WORSE = frozenset({"progressive", "relapsed", "refractory"})
 Coded = TypeVar("Coded", Condition, Treatment)
+AnyFact = TypeVar("AnyFact", bound=Fact)
+Result = TypeVar("Result")
 
 
 class Shelf(Generic[Coded]):
@@ -114,8 +116,8 @@ class Chart:
         self.cancer_therapies = [
             fact for fact in had if self.cancers and is_kind_of(fact.concept, "cancer_therapy")
         ]
-        self.states: dict[tuple[int, bool], frozenset[str]] = {}
-        """Of each condition that has been asked about, by its `id` and whether it is wanted."""
+        self.remembered: dict[tuple[object, int], Any] = {}
+        """What `once_for_a_fact` keeps."""
         self._seats: dict[Seat, Condition] = {}
         for fact in self.conditions.facts:
             for seat in seats_of(fact.concept):
@@ -228,6 +230,20 @@ class Chart:
         name = implied_finding(value.measure, amount, normal=value.normal, sex=sex, age_years=age)
         concept = vocabulary().lookup(name) if name else None
         return _shown_by(value, concept) if concept else None
+
+
+def once_for_a_fact(read: Callable[[Chart, AnyFact], Result]) -> Callable[[Chart, AnyFact], Result]:
+    """Hundreds of leaves ask the same of one fact, and it is slow to hash."""
+
+    @wraps(read)
+    def recall(chart: Chart, fact: AnyFact) -> Result:
+        key = read, id(fact)
+        if key not in chart.remembered:
+            chart.remembered[key] = read(chart, fact)
+        result: Result = chart.remembered[key]
+        return result
+
+    return recall
 
 
 def _shown_by(fact: Fact, concept: str) -> Condition:

@@ -2,20 +2,15 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
-from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.times import Window
-from trialsieve.clinical.vocabulary import Kind, vocabulary
-from trialsieve.eligibility import doubts
-from trialsieve.eligibility.chart import OVER, Chart, Coded
-from trialsieve.eligibility.kinship import (
-    anchor,
-    is_kind_of,
-    lineage,
-    origins_of,
-    seats_of,
-)
+from trialsieve.clinical.vocabulary import Kind
+from trialsieve.eligibility import doubts, under_study
+from trialsieve.eligibility.absence import find_absence
+from trialsieve.eligibility.chart import OVER, Chart, once_for_a_fact
+from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_NO,
@@ -26,12 +21,14 @@ from trialsieve.eligibility.logic import (
     level_of,
     when_silent,
 )
-from trialsieve.eligibility.states import denied_by, fit_states, implied_by
+from trialsieve.eligibility.mentions import counts_as, dated, fit_count, is_ongoing, most_telling
+from trialsieve.eligibility.states import denied_by, fit_states
 from trialsieve.eligibility.tree import HasCondition
-from trialsieve.eligibility.wording import count_given, quote_has, states_in
+from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Activity, Condition, Fact, Section, Treatment
+from trialsieve.patients.facts import Activity, Condition, Section
 
+_LONG_AGO_DAYS = 730
 _NOT_BY_BLOOD = re.compile(
     r"\b(?:husband|wife|spouse|partner|(?:boy|girl)?friend|in-law|adopt\w+)\b", re.IGNORECASE
 )
@@ -42,9 +39,10 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
         return _in_family(chart, leaf, wanted)
     if candidates := _candidates(chart, leaf, wanted, scope):
         level, fact = most_telling(candidates, lambda fact: _fit(chart, fact, leaf, wanted))
-        if level == YES and not wanted and _may_be_under_study(chart, fact, leaf, scope):
+        if level == YES and not wanted and under_study.may_be(chart, fact, leaf, scope):
             level = UNKNOWN
-        return Finding(level, (fact.evidence,), lambda: _working(fact, leaf))
+        is_open = level == UNKNOWN and not wanted
+        return Finding(level, (fact.evidence,), partial(_working, chart, fact, leaf, is_open))
     if not leaf.concept or (wanted and ("suspected",) in leaf.states):
         return when_silent(leaf, wanted)
     if implied := chart.implied.under(leaf.concept):
@@ -54,7 +52,7 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
         )
         working = f"This suggests {implied[0].name}"
         return Finding(YES if plain else UNKNOWN, (implied[0].evidence,), working)
-    return _absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
+    return find_absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
@@ -93,10 +91,10 @@ def _candidates(
     chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope
 ) -> Sequence[Condition]:
     if not leaf.concept:
-        return _under_study(chart, leaf, wanted, scope)
+        return under_study.mentions_of(chart, leaf, wanted, scope)
     found = chart.conditions.under(leaf.concept)
     if found and not wanted:
-        found = _other_than(chart, found, _not_barred(found, leaf, scope))
+        found = under_study.others_among(chart, found, leaf, scope)
     if scope.excepted:
         found = [
             fact
@@ -109,87 +107,6 @@ def _candidates(
     return () if is_denied_since and all(fact.context.uncertain for fact in found) else found
 
 
-def _under_study(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> list[Condition]:
-    if scope.studied or not wanted:
-        kin = _kin_among(chart.conditions.named, scope.studied)
-        return [fact for fact in chart.diagnoses if fact.concept in kin]
-    if leaf.window:
-        return [fact for fact in chart.diagnoses if fact.began and _is_ongoing(fact)]
-    return chart.diagnoses[:1]
-
-
-def _not_barred(found: Sequence[Condition], leaf: HasCondition, scope: Scope) -> list[str]:
-    """A trial of one cancer that bars "malignancy" means the others."""
-    concept, studied = leaf.concept, scope.studied
-    if leaf.other:
-        is_cancer_trial = not studied and is_kind_of(concept, "cancer")
-        return [_main(found).concept] if is_cancer_trial else list(studied)
-    if narrower := [own for own in studied if own != concept and concept in lineage(own)]:
-        return narrower
-    is_of_tumors = concept in anchor("cancer") and not anchor("tumor").isdisjoint(studied)
-    return [_main(found).concept] if is_of_tumors else []
-
-
-def _main(found: Sequence[Condition]) -> Condition:
-    return next((f for f in found if not f.context.past and f.activity not in OVER), found[0])
-
-
-def _other_than(chart: Chart, found: Sequence[Condition], own: list[str]) -> Sequence[Condition]:
-    """Without the mentions of the trial's own diseases."""
-    if not own:
-        return found
-    named = {fact.concept for fact in found}
-    cancers = {concept for concept in named if is_kind_of(concept, "cancer")}
-    same = _kin_among(named - cancers, own)
-    if cancers and (own := [concept for concept in own if is_kind_of(concept, "cancer")]):
-        # Where the trial takes many cancers, or not this patient's, their main one is no "other".
-        taken = _kin_among(filter(seats_of, chart.cancer_concepts), own)
-        taken = taken or set(filter(origins_of, chart.cancer_concepts))
-        main = _main([f for f in chart.cancers if f.concept in taken]).concept if taken else ""
-        same.update(
-            concept
-            for concept in cancers
-            if not (main and origins_of(concept)) or origins_of(concept) & origins_of(main)
-        )
-    return [fact for fact in found if fact.concept not in same]
-
-
-def _kin_among(concepts: Iterable[str], others: Sequence[str]) -> set[str]:
-    wider = frozenset[str]().union(*map(lineage, others))
-    return {c for c in concepts if c in wider or not lineage(c).isdisjoint(others)}
-
-
-def _may_be_under_study(chart: Chart, fact: Condition, leaf: HasCondition, scope: Scope) -> bool:
-    """A trial does not bar its own disease outright, so it means another or an earlier one."""
-    if leaf.other and not is_kind_of(fact.concept, "cancer"):
-        is_unnamed = scope.studied and not _kin_among([leaf.concept], scope.studied)
-        if is_unnamed or fact in chart.diagnoses[:1]:  # Other than what is not known.
-            return True
-    if leaf.states or leaf.count or (leaf.window and (fact.began or fact.ended)):
-        return False
-    recurs = is_kind_of(leaf.concept, "cancer") or is_kind_of(leaf.concept, "event")
-    if leaf.tense == "ever" and recurs and _is_ongoing(fact):
-        return not lineage(leaf.concept).isdisjoint(scope.studied)
-    return leaf.concept in scope.studied
-
-
-def most_telling(
-    mentions: Sequence[Coded],
-    fit: Callable[[Coded], int],
-    is_detailed: Callable[[Coded], object] = bool,
-) -> tuple[int, Coded]:
-    """The best fit, but a detailed mention that does not fit outweighs vague ones of the same."""
-    judged = []
-    for fact in mentions:
-        level = fit(fact)
-        if level == YES or len(mentions) == 1:
-            return level, fact
-        judged.append((level, fact))
-    settled = {fact.concept for level, fact in judged if level == NO and is_detailed(fact)}
-    telling = (pair for pair in judged if pair[0] == NO or pair[1].concept not in settled)
-    return max(telling, key=lambda pair: pair[0])
-
-
 def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int:
     states = leaf.states and tuple(g for g in leaf.states if g not in (("suspected",), ("onset",)))
     levels = [YES]
@@ -198,8 +115,9 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
     if not wanted and fact.concept != leaf.concept and _is_stretch(fact, leaf):
         levels.append(UNKNOWN)
     if states:
-        is_live = _is_ongoing(fact) and not _is_dated_in_the_past(chart, fact)
-        levels.append(fit_states(states, _states_of(chart, fact, wanted), is_live))
+        is_live = is_ongoing(fact) and not _is_dated_in_the_past(chart, fact)
+        stated = (_states_in_favour if wanted else _states_of)(chart, fact)
+        levels.append(fit_states(states, stated, is_live))
     if leaf.window:
         levels.append(_fit_window(chart, fact, leaf, leaf.window, wanted))
     elif leaf.tense != "ever" and not (states and any("remission" in group for group in states)):
@@ -221,56 +139,39 @@ def _may_no_longer_hold(chart: Chart, fact: Condition, leaf: HasCondition) -> bo
         return True
     # With no tense, "stroke" and "cancer" bar a past one too.
     leaves_a_mark = is_kind_of(fact.concept, "cancer") or is_kind_of(fact.concept, "scarring")
-    return not (leaves_a_mark and not (leaf.tense or leaf.states)) and doubts.may_have_passed(
-        chart, fact
-    )
-
-
-def fit_count(chart: Chart, fact: Fact, asked: Amount) -> int:
-    count = count_given(chart.patient.text, fact)
-    return UNKNOWN if count is None else level_of(count.within(asked))
-
-
-def _is_ongoing(fact: Condition) -> bool:
-    return not (fact.context.past or fact.section is Section.HISTORY or fact.ended)
+    bars_a_past_one = leaves_a_mark and not (leaf.tense or leaf.states)
+    return not bars_a_past_one and doubts.may_have_passed(chart, fact)
 
 
 def _is_dated_in_the_past(chart: Chart, fact: Condition) -> bool:
     """Diagnosed long ago, or a "recent" event: it may well be over."""
-    is_old = chart.days_since(fact.began) > 730
-    is_recent_event = is_kind_of(fact.concept, "event") and "recent" in states_in(
-        fact.evidence.quote
-    )
-    return is_old or is_recent_event
+    if chart.days_since(fact.began) > _LONG_AGO_DAYS:
+        return True
+    return is_kind_of(fact.concept, "event") and "recent" in states_in(fact.evidence.quote)
 
 
-def _states_of(chart: Chart, fact: Condition, wanted: bool) -> frozenset[str]:
-    key = id(fact), wanted
-    if key not in chart.states:
-        chart.states[key] = frozenset(_read_states(chart, fact, wanted))
-    return chart.states[key]
-
-
-def _read_states(chart: Chart, fact: Condition, wanted: bool) -> set[str]:
+@once_for_a_fact
+def _states_of(chart: Chart, fact: Condition) -> frozenset[str]:
     stated = {*fact.qualifiers, *filter(None, (fact.severity, fact.activity))}
-    reach = min(fact.evidence.end, fact.end + 40)
-    drugs = chart.current_drug_starts
+    drugs, reach = chart.current_drug_starts, min(fact.evidence.end, fact.end + 40)
     if bisect_left(drugs, fact.end) < bisect_left(drugs, reach):
         stated.add("under_treatment")
-    if "treated" not in stated and _is_ongoing(fact):
-        if (
-            chart.cancer_therapies
-            and not fact.context.uncertain
-            and fact.concept in chart.cancer_concepts
-        ):
-            stated |= set() if "untreated" in stated else {"treated"}
+    if stated.isdisjoint(("treated", "untreated")) and is_ongoing(fact):
+        is_cancer = fact.concept in chart.cancer_concepts and not fact.context.uncertain
+        if is_cancer and chart.cancer_therapies:
+            stated.add("treated")
         elif chart.blanket(facts.Scope.TREATMENT):
             stated.add("untreated")
     if fact.activity is None and chart.has_progressed and chart.cancers[:1] == [fact]:
         stated.add("active")
-    if wanted:  # Reading the whole clause can only help the patient.
-        stated |= states_in(fact.evidence.quote) - denied_by(stated) - {"mild"}
-    return stated
+    return frozenset(stated)
+
+
+@once_for_a_fact
+def _states_in_favour(chart: Chart, fact: Condition) -> frozenset[str]:
+    """The whole clause is read only where that can help the patient."""
+    stated = _states_of(chart, fact)
+    return stated | (states_in(fact.evidence.quote) - denied_by(stated) - {"mild"})
 
 
 def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
@@ -281,7 +182,7 @@ def _fit_present(fact: Condition, leaf: HasCondition, wanted: bool) -> int:
         return UNKNOWN if wanted or (not leaf.tense and fact.activity is Activity.REMISSION) else NO
     passes = fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
     passes = passes or (leaf.tense == "now" and is_kind_of(fact.concept, "event"))
-    is_past = not _is_ongoing(fact) and fact.activity is None
+    is_past = not is_ongoing(fact) and fact.activity is None
     if is_past and not wanted and (passes or (leaf.tense == "now" and fact.ended)):
         return UNKNOWN
     return YES
@@ -312,82 +213,14 @@ def _fit_window(
     )
     is_lasting = not is_kind_of(fact.concept, "event")
     may_be_over = not states_in(fact.evidence.quote).isdisjoint(("remission", "treated"))
-    return YES if (is_live or (is_lasting and not may_be_over)) and _is_ongoing(fact) else UNKNOWN
+    return YES if (is_live or (is_lasting and not may_be_over)) and is_ongoing(fact) else UNKNOWN
 
 
-def _absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -> Finding | None:
-    concept = leaf.concept
-    for fact in chart.denied.over(concept):
-        if (
-            not fact.context.uncertain
-            and _reaches(chart, fact.concept, leaf, wanted)
-            and _denial_covers(fact, leaf)
-            and not (wanted and (leaf.unread or doubts.is_partial_denial(chart, fact)))
-        ):
-            return Finding(NO, (fact.evidence,))
-    if wanted and (rival := chart.rival(concept, scope.studied)):
-        return Finding(
-            NO, (rival.evidence,), f"The record gives {rival.name}, not {_name(concept)}"
-        )
-    for fact in () if chart.rival(concept) else chart.vague_diagnoses.over(concept):
-        if fact.concept != concept and (wanted or _is_close(concept, fact.concept)):
-            working = f"The record gives {fact.name}, but not whether it is {_name(concept)}"
-            return Finding(UNKNOWN, (fact.evidence,), working, only_wider=True)
-    blanket = chart.blanket(facts.Scope.CONDITIONS, concept)
-    if blanket is None:
-        return None
-    if blanket.concept:
-        reaches = _reaches(chart, blanket.concept, leaf, wanted)
-    else:  # "Healthy" is said of people with one known disease, too.
-        reaches = not wanted or not (
-            chart.conditions.facts or quote_has(blanket.evidence, ["healthy"])
-        )
-    return Finding(NO, (blanket.evidence,)) if reaches else None
-
-
-def _reaches(chart: Chart, denied: str, leaf: HasCondition, wanted: bool) -> bool:
-    """ "No other cancer" does not tell which cancer the patient's own is."""
-    if denied not in chart.conditions.kinds:
-        return True
-    if wanted or denied == leaf.concept:
-        return not wanted
-    is_possible = any(
-        denied in lineage(own) for own in chart.conditions.named & lineage(leaf.concept)
-    )
-    return not is_possible and leaf.concept not in chart.conditions.kinds
-
-
-def _is_close(concept: str, wider: str) -> bool:
-    parents = vocabulary().parents(concept)
-    return wider in parents and len(lineage(wider)) > 2
-
-
-def _denial_covers(denial: Condition, leaf: HasCondition) -> bool:
-    """ "No active infection" says nothing of an infection in the past."""
-    narrowed = {*denial.qualifiers, *filter(None, (denial.severity, denial.activity))}
-    if not narrowed:
-        return True
-    asked = implied_by(state for group in leaf.states for state in group)
-    return narrowed <= asked | ({"active"} if leaf.tense != "ever" else set())
-
-
-def _name(concept: str) -> str:
-    return vocabulary().name(concept)
-
-
-def _working(fact: Condition, leaf: HasCondition) -> str:
+def _working(chart: Chart, fact: Condition, leaf: HasCondition, is_open: bool) -> str:
     steps = [counts_as(fact, leaf.concept), dated(fact, leaf.window) if leaf.window else ""]
+    if is_open and _may_no_longer_hold(chart, fact, leaf):
+        steps.append("it may be over, or have changed")
     return "; ".join(filter(None, steps))
-
-
-def counts_as(fact: Condition | Treatment, concept: str) -> str:
-    is_other = concept and fact.concept != concept
-    return f"{fact.name} counts as {_name(concept)}" if is_other else ""
-
-
-def dated(fact: Fact, window: Window) -> str:
-    when = fact.began if window.kind == "lasting" else fact.ended or fact.began
-    return f"{f'dated {when}' if when else 'no date is given'}, and the criterion says {window}"
 
 
 def _is_stretch(fact: Condition, leaf: HasCondition) -> bool:

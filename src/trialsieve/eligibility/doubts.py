@@ -10,10 +10,10 @@ from msgspec import Struct
 from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.comparing import compare
 from trialsieve.clinical.measures import measure
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import words_of
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.common.knowledge import load_table
-from trialsieve.eligibility.chart import Chart
+from trialsieve.eligibility.chart import Chart, once_for_a_fact
 from trialsieve.eligibility.kinship import is_kind_of
 from trialsieve.eligibility.lexicon import DATA, phrase_at
 from trialsieve.patients.facts import Activity, Condition, Fact, Measurement, Section, Treatment
@@ -65,10 +65,12 @@ def _before(fact: Fact) -> str:
     return fact.evidence.quote[: max(0, fact.start - fact.evidence.start)]
 
 
+@once_for_a_fact
 def is_said_to_be_over(chart: Chart, fact: Fact) -> bool:
     return _has("over", _after(chart, fact))
 
 
+@once_for_a_fact
 def is_said_to_have_changed(chart: Chart, fact: Fact) -> bool:
     was_uncontrolled = type(fact) is Condition and fact.activity is Activity.UNCONTROLLED
     return _has("changed", _after(chart, fact)) or (was_uncontrolled and _is_history(chart, fact))
@@ -88,10 +90,12 @@ def is_an_earlier_one(chart: Chart, pregnancy: Fact) -> bool:
     return is_plural or _has("earlier", " ".join(_before(pregnancy).split()[-2:]))
 
 
+@once_for_a_fact
 def may_have_passed(chart: Chart, fact: Condition) -> bool:
     denials = chart.denied.exactly.get(fact.concept)
     is_denied_since = denials is not None and denials[-1].start > fact.start
-    if is_denied_since or fact.concept in chart.disproved or is_said_to_be_over(chart, fact):
+    is_disproved = fact.concept in chart.disproved and not fact.entered
+    if is_denied_since or is_disproved or is_said_to_be_over(chart, fact):
         return True
     if "chronic" in fact.qualifiers or is_kind_of(fact.concept, "lasting"):
         return False
@@ -107,6 +111,7 @@ def may_have_passed(chart: Chart, fact: Condition) -> bool:
     return days > _LATELY.days and not _has("ongoing", fact.evidence.quote)
 
 
+@once_for_a_fact
 def may_have_stopped(chart: Chart, fact: Treatment) -> bool:
     if fact.kind is Kind.PROCEDURE and is_said_to_be_over(chart, fact):
         return True
@@ -138,6 +143,7 @@ def is_dose_adjusted(chart: Chart, fact: Treatment) -> bool:
     return _has("adjusted", _before(fact)[-20:] + _after(chart, fact))
 
 
+@once_for_a_fact
 def is_outdated(chart: Chart, value: Measurement) -> bool:
     """Screening repeats its tests."""
     if value.measure in _NEVER_REPEATED:
@@ -160,9 +166,10 @@ def is_outdated(chart: Chart, value: Measurement) -> bool:
     )
 
 
+@once_for_a_fact
 def is_partial_denial(chart: Chart, denial: Condition) -> bool:
     """Such as "no obstructive pancreatitis", "no CMV retinitis" or "no seizures since May"."""
-    word = Tokens(_before(denial)).words[-1:]
+    word = words_of(_before(denial))[-1:]
     if word and word[0].endswith(_ADJECTIVE_ENDINGS):
         is_known = word[0] in denial.context.cue.lower() or phrase_at(word, 0)
         if not is_known:

@@ -1,5 +1,7 @@
 """Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
@@ -8,7 +10,6 @@ from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.conditions import counts_as, dated, fit_count, most_telling
 from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
 from trialsieve.eligibility.logic import (
     NO,
@@ -21,6 +22,7 @@ from trialsieve.eligibility.logic import (
     level_of,
     when_silent,
 )
+from trialsieve.eligibility.mentions import counts_as, dated, fit_count, most_telling
 from trialsieve.eligibility.tree import HadLines, HasAllergy, HasTreatment
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients import facts
@@ -52,7 +54,7 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
         if level == YES and not wanted and _may_wash_out(fact, leaf):
             working = f"{_working(fact, leaf)}; a washout may be possible"
             return Finding(PRESUMED_YES, (fact.evidence,), working)
-        return Finding(level, (fact.evidence,), lambda: _working(fact, leaf))
+        return Finding(level, (fact.evidence,), partial(_working, fact, leaf))
     if leaf.tense == "planned":
         return when_silent(leaf, wanted)
     if denial := _denial(chart, leaf):

@@ -11,7 +11,7 @@ from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.context import Context, token_contexts
 from trialsieve.clinical.quantities import find_quantities
 from trialsieve.clinical.sentences import sentences
-from trialsieve.clinical.tokens import Tokens
+from trialsieve.clinical.tokens import Tokens, words_of
 from trialsieve.eligibility.lexicon import Label, labels, phrase_at
 from trialsieve.patients.facts import Fact
 from trialsieve.patients.model import Evidence, Patient
@@ -41,7 +41,7 @@ def key_stems(words: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=2**13)
 def _stems_in(quote: str) -> frozenset[str]:
-    return frozenset(map(stem, Tokens(quote).words))
+    return frozenset(map(stem, words_of(quote)))
 
 
 def quote_has(evidence: Evidence, words: Sequence[str]) -> bool:
@@ -51,7 +51,7 @@ def quote_has(evidence: Evidence, words: Sequence[str]) -> bool:
 @lru_cache(maxsize=2**13)
 def states_in(quote: str) -> frozenset[str]:
     """The lexicon's states, such as `treated`, that a clause of the record mentions."""
-    words, found, at = Tokens(quote).words, set(), 0
+    words, found, at = words_of(quote), set(), 0
     while at < len(words):
         phrase = phrase_at(words, at)
         if (
