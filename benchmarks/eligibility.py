@@ -123,7 +123,7 @@ def judgments() -> None:
             for part in ("whole records", half) if trial.id in whole_records() else ("partial",):
                 seen[part, grade] += 1
                 out[part, grade] += is_out
-                by_age_or_sex[part, grade] += is_out and found.age_or_sex_failed
+                by_age_or_sex[part, grade] += is_out and found.age_or_sex_failed > 0
     for key in sorted(seen, reverse=True):
         print(
             f"2021, {key[0]}, judged {'eligible' if key[1] == 2 else 'excluded'}:",

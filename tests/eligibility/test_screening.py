@@ -166,8 +166,8 @@ def test_screening_counts_what_the_ranker_needs():
     criteria = "Inclusion Criteria:\n- Adults\n- Asthma\n- FEV1 > 60%\nExclusion:\n- Severe gout"
     patient = Patient.from_note("A 40-year-old man with asthma and gout.", AS_OF)
     found = Screener(patient).screen(compile_trial(Trial("t", criteria=criteria)))
-    assert (found.criteria, found.inclusions_met, found.inclusions_unknown) == (4, 2, 1)
-    assert (found.specific_met, found.disease_met, found.exclusions_suspected) == (1, True, 1)
+    assert (found.inclusions_met, found.inclusions_unknown) == (2, 1)
+    assert (found.specific_met, found.disease_met, found.exclusions_suspected) == (1, 1, 1)
 
 
 @given(*[st.lists(st.sampled_from(EXAMPLES), min_size=1, max_size=6)] * 2)

@@ -21,7 +21,7 @@ def _words_subject(words: tuple[str, ...]) -> str:
 
 
 # A subject is what the record must speak of for a leaf to be anything but `when_silent`.
-# Its first letter picks the test in `_SPEAKS`.
+# Its first letter picks the test in `_SPEAKS`. Subjects are stored in the index.
 SUBJECT_OF: dict[type, Callable[[Any], str]] = {
     tree.HasCondition: lambda leaf: f"{'f' if leaf.in_family else 'c'}{leaf.concept}",
     tree.HasTreatment: lambda leaf: f"t{leaf.concept}",

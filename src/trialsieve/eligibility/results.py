@@ -85,20 +85,19 @@ class Screening(Struct, frozen=True, gc=False):
     """The verdict without evidence, and counts for ranking, taken in the cohort that fits best."""
 
     verdict: Verdict
-    criteria: int = 0
     inclusions_met: int = 0
     inclusions_unknown: int = 0
     inclusions_failed: int = 0
     specific_met: int = 0
     """Inclusions met on evidence that are about more than age, sex or consent."""
-    disease_met: bool = False
-    """The record has a condition that an inclusion asks for, whatever else that one asks."""
-    disease_failed: bool = False
+    disease_met: int = 0
+    """Inclusions that ask for a condition that the record has, whatever else they ask."""
+    disease_failed: int = 0
     exclusions_hit: int = 0
     exclusions_passed: int = 0
     """On evidence; presumed ones are not counted."""
     exclusions_unknown: int = 0
-    age_or_sex_failed: bool = False
+    age_or_sex_failed: int = 0
     exclusions_suspected: int = 0
     """Unknown, though the record has something that they bar."""
     inclusions_doubted: int = 0

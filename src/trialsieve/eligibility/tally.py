@@ -3,6 +3,8 @@
 from functools import cache
 from struct import Struct
 
+from msgspec.structs import replace
+
 from trialsieve.eligibility.logic import NO, UNKNOWN, YES, Finding
 from trialsieve.eligibility.results import (
     Outcome,
@@ -16,8 +18,6 @@ from trialsieve.eligibility.tree import AgeIs, HasCondition, Leaf, SexIs
 
 _FIELDS = Screening.__struct_fields__[1:]
 _PACKED = Struct(f"<{len(_FIELDS)}I")
-_FLAGS = [at for at, name in enumerate(_FIELDS) if name.startswith(("disease", "age_or_sex"))]
-_UNDECIDED = Verdict.NEEDS_INFORMATION
 _OUTCOMES = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.UNKNOWN, Outcome.PRESUMED, Outcome.PASS)
 
 # What the evidence behind a criterion points to.
@@ -45,7 +45,7 @@ def signs_of(leaf: Leaf, helps: bool, finding: Finding) -> int:
 def tally(level: int, wanted: bool, signs: int) -> Tally:
     outcome = outcome_of(level, wanted)
     passed, failed, unknown = (outcome is o for o in (Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN))
-    counts = {"criteria": True, "age_or_sex_failed": failed and signs & _PERSONAL}
+    counts = {"age_or_sex_failed": failed and signs & _PERSONAL}
     if wanted:
         counts |= {
             "inclusions_met": passed,
@@ -82,10 +82,9 @@ def in_best_cohort(shared: Tally, others: list[tuple[tuple[str, ...], Tally]]) -
 
 
 def screening_of(total: Tally) -> Screening:
-    counts = list(_PACKED.unpack(total.to_bytes(_PACKED.size, "little")))
-    for at in _FLAGS:
-        counts[at] = counts[at] > 0
-    return Screening(verdict_of(_standing(Screening(_UNDECIDED, *counts))), *counts)
+    counts = _PACKED.unpack(total.to_bytes(_PACKED.size, "little"))
+    found = Screening(Verdict.NEEDS_INFORMATION, *counts)
+    return replace(found, verdict=verdict_of(_standing(found)))
 
 
 def _standing(found: Screening) -> Standing:
