@@ -145,3 +145,8 @@ def test_questionnaires_and_cancer_topics_are_patients(shared_data):
     cancers = list(read_patients(shared_data / "trec/pm/topics2018.xml"))
     assert [patient.id for patient in forms] == [str(number) for number in range(1, 41)]
     assert all(patient.age and patient.sex and patient.conditions for patient in cancers)
+
+
+def test_a_childs_sex_may_stand_before_its_age():
+    patient = note("Mother (age 22 years) reports that her son, aged 10 months, has seizures.")
+    assert (str(patient.age), patient.sex) == ("10 months", "male")

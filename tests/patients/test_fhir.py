@@ -33,6 +33,8 @@ def lines(*resources):
         {"a.json": json.dumps(bundle(person(), ASTHMA)).encode("utf-16")},
         {"a.json.gz": gzip.compress(json.dumps(bundle(person(), ASTHMA)).encode())},
         {"a.ndjson": lines(ASTHMA, person())},
+        {"a.ndjson": json.dumps([ASTHMA, person()], indent=1)},
+        {"a.ndjson": lines(ASTHMA | {"resourceType": "Ｃondition."}, person())},
         {"a.ndjson": lines(bundle(person(), ASTHMA))},
         {"Patient.ndjson": lines(person()), "Condition.ndjson": lines(ASTHMA), "log.ndjson": "{}"},
         {"patient.json": person(), "condition.json": ASTHMA},
@@ -196,6 +198,7 @@ def test_one_bad_line_costs_only_itself(load):
     files = {"Patient.ndjson": lines(person()) + "\n{Zelda\n", "Condition.ndjson": lines(ASTHMA)}
     [patient] = load(files)
     assert has(patient, "asthma")
+    assert load.errors[0].count("Patient.ndjson") == 1
     assert [error.rpartition("/")[2] for error in load.errors] == [
         "Patient.ndjson, line 2: is not valid JSON"
     ]
@@ -278,3 +281,55 @@ def test_a_drug_that_is_only_named_is_not_taken_for_another_in_the_bundle(load):
     order = resource("MedicationRequest", medicationReference={"display": "Aspirin"})
     [patient] = load({"a.json": bundle(person(), other, order)})
     assert [fact.name for fact in patient.treatments] == ["aspirin"]
+
+
+GENE = {"code": coded(LOINC, "48018-6"), "valueCodeableConcept": coded("HGNC", "HGNC:1097")}
+VARIANT = {"code": coded(LOINC, "81252-9"), "valueString": "NM_004333.6(BRAF):p.Val600Glu"}
+
+
+@pytest.mark.parametrize("part", [GENE, VARIANT])
+@pytest.mark.parametrize(
+    ("result", "state"),
+    [
+        ({"valueCodeableConcept": coded(LOINC, "LA9633-4")}, "positive"),
+        ({"valueCodeableConcept": coded(LOINC, "LA9634-2")}, "negative"),
+        ({"valueBoolean": False}, "negative"),
+        ({"valueCodeableConcept": coded(LOINC, "LA11884-6")}, "untested"),
+        ({"dataAbsentReason": {"text": "not performed"}}, "untested"),
+    ],
+)
+def test_a_variant_is_present_only_if_its_result_says_so(load, part, result, state):
+    record = bundle(person(), observation("69548-6", component=[part], **result))
+    assert [fact.marker.state for fact in load({"a.json": record})[0].markers] == [state]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"valueCodeableConcept": coded("http://cancerstaging.org", "c3A")},
+        {"valueCodeableConcept": {"text": "Stage IIIA"}},
+        {"valueString": "IIIA"},
+    ],
+)
+def test_a_stage_group_is_read_however_its_value_is_given(load, value):
+    [patient] = load({"a.json": bundle(person(), observation("21908-9", **value))})
+    assert [str(fact.stage) for fact in patient.stages] == ["stage IIIA"]
+
+
+@pytest.mark.parametrize(
+    ("names", "read"), [([], []), (["Aspirin"], ["aspirin"]), (["Aspirin", "Warfarin"], [])]
+)
+def test_a_drug_reference_that_fits_none_or_two_gives_a_warning(load, names, read):
+    drugs = [{"resourceType": "Medication", "id": "m", "code": {"text": name}} for name in names]
+    link = {"reference": "https://example.org/Medication/m/_history/2"}
+    order = resource("MedicationStatement", medicationReference=link)
+    [patient] = load({"a.json": bundle(person(), order, *drugs)})
+    assert ([fact.name for fact in patient.treatments], not patient.warnings) == (read, bool(read))
+
+
+@pytest.mark.parametrize("is_included", [True, False])
+def test_a_linked_note_is_read_from_the_bundle_or_else_reported(load, is_included):
+    binary = {"resourceType": "Binary", "id": "b", "data": b64encode(b"Gout").decode()}
+    link = resource("DocumentReference", content=[{"attachment": {"url": "Binary/b"}}])
+    [patient] = load({"a.json": bundle(person(), link, *[binary] * is_included)})
+    assert (has(patient, "gout"), not patient.warnings) == (is_included, is_included)

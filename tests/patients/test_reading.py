@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.patients.helpers import about, has, resource
+from tests.patients.helpers import about, bundle, has, person, resource
 
 FEVER = "58-year-old woman. Temp 38.5 °C.\nCreatinine 80 µmol/L.\n"
 
@@ -89,3 +89,23 @@ def test_the_table_shows_facts_and_lists_what_was_not_used(cli, tmp_path):
 def test_the_rows_of_a_list_of_patients_are_not_merged_even_on_request(load):
     assert load({"a.csv": "id,note\np1,Asthma\np2,Gout"}, one_patient=True) == []
     assert len(load({"a.csv": "id,note\np1,Asthma\np1,Gout"}, one_patient=True)[0].conditions) == 2
+
+
+def test_names_numbers_and_birth_dates_reach_no_error_or_warning(cli, tmp_path):
+    secret = "Zelda Quill 90817263 1961-11-23"
+    named = person(name=[{"text": secret}], birthDate=secret)
+    files = {
+        "a.json": json.dumps(bundle(named, resource("Condition", secret, code={"text": secret}))),
+        "b.json": json.dumps(bundle(person(), resource("Condition", onsetDateTime=secret))),
+        "c.json": json.dumps(person(deceasedBoolean=secret)),
+        "d.csv": f"{secret},Asthma\n",
+        "e.csv": f"name,dob,note\nZelda Quill,11/10/1961,Asthma\n{secret},,Gout,{secret}\n",
+        "f.xml": f"<ClinicalDocument><{secret}></ClinicalDocument>",
+        "g.yaml": f"note: [{secret}: }}",
+        "h.json": json.dumps({"subject": {"dateOfBirth": secret}, "diseases": [secret]}),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    told = cli("patient", ".", cwd=tmp_path).stderr
+    assert all(name in told for name in files)
+    assert not [word for word in ("Zelda", "Quill", "90817263", "1961") if word in told]

@@ -240,3 +240,52 @@ def test_a_pronoun_that_can_only_be_the_relatives_goes_on_with_their_story():
 def test_a_habit_that_is_dated_years_ago_may_be_over():
     texts = ("Cocaine use in 1998.", "Started smoking in 1998.")
     assert [note(text).statuses[0].use for text in texts] == ["mentioned", "current"]
+
+
+@pytest.mark.parametrize(
+    ("text", "use"),
+    [
+        ("Needed dialysis for AKI in 2019.", "prior"),
+        ("Required dialysis briefly.", "prior"),
+        ("Dialysis since 2019.", "current"),
+        ("Dialysis yesterday.", "current"),
+        ("Pacemaker in 2019.", "current"),
+        ("On home O2 2 L/min.", "current"),
+    ],
+)
+def test_support_that_is_dated_has_ended_but_a_device_stays(text, use):
+    assert note(text).treatments[0].use == use
+
+
+@pytest.mark.parametrize(
+    ("text", "dose"),
+    [
+        ("Prednisone tapered from 40 mg to 5 mg.", 5),
+        ("Prednisone 60 mg, now down to 5 mg.", 5),
+        ("Prednisone 5 mg, down from 40 mg.", 5),
+        ("Prednisone 40 mg, will be reduced to 5 mg.", 40),
+    ],
+)
+def test_a_changed_dose_is_the_new_one(text, dose):
+    assert note(text).treatments[0].dose.value == dose
+
+
+@pytest.mark.parametrize(
+    ("text", "is_over"),
+    [
+        ("UTI in November, treated and cleared.", True),
+        ("Three pregnancies and two children.", True),
+        ("Asthma, seen and cleared for surgery.", False),
+    ],
+)
+def test_what_has_cleared_is_over(text, is_over):
+    assert (note(text).conditions[0].activity == "resolved") == is_over
+
+
+def test_denying_one_form_of_an_infection_does_not_deny_the_infection():
+    assert not about(note("No CMV retinitis.").conditions, "cytomegalovirus infection")
+
+
+def test_a_disease_that_was_looked_for_is_in_doubt_and_a_symptom_is_not():
+    patient = note("Evaluated for cough. Investigated for myeloma.")
+    assert (has(patient, "cough"), has(patient, "myeloma")) == (True, False)

@@ -63,6 +63,8 @@ def wording(entry: Entry) -> str:
         if entry.low is not None and entry.high is not None:
             result += f" (ref {entry.low:g}-{entry.high:g})"
     if template := observation_wording(code.code for code in entry.codes):
+        if template.startswith("Stage"):  # Registries write "c2B" for clinical stage IIB.
+            result = re.sub(r"\A(?:y?[cp])(?=[0-4IV])", "", result)
         says_stage = template.startswith("Stage") and "stage" in result.lower()
         return result if says_stage else template.format(result)
     return f"{label(entry)}: {result}" if result else label(entry)

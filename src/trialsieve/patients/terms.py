@@ -10,8 +10,11 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.common.knowledge import load_table
 from trialsieve.patients.notes.cues import DATA
 
-_TRANSCRIPT = re.compile(r"\b(?:N[MPCG]_|ENS[TP])[\d.]+(?:\(\w+\))?:")
-_NO_RESULT = re.compile(r"(?i)absent|not detected|negative|no call|not tested|indeterminate")
+_TRANSCRIPT = re.compile(r"\b(?:N[MPCG]_|ENS[TP])[\d.]+(?:\((\w+)\))?:")
+_ABSENT = re.compile(r"(?i)absent|not (?:detected|present|found)|undetected|negative|wild|\Ano\Z")
+_NO_RESULT = re.compile(
+    r"(?i)no call|not (?:tested|done)|indeterminate|equivocal|inconclusive|unknown|pending|fail"
+)
 
 
 class _Observation(Struct):
@@ -53,14 +56,14 @@ def variant_in_words(
     if not re.fullmatch(r"[\w-]+", gene):
         known = (vocabulary().from_code("HGNC", code) for code in hgnc_ids)
         gene = next((vocabulary().name(concept) for concept in known if concept), gene)
-    described = [
-        _TRANSCRIPT.sub("", change).removeprefix(gene).strip() for change in changes if change
-    ]
+    plain = (_TRANSCRIPT.sub(r"\1 ", change).strip() for change in changes if change)
+    described = [change.removeprefix(gene).strip() for change in plain]
     origin = [word for word in described if word.lower() in ("germline", "somatic")]
     text = " ".join([*origin, gene, *(words for words in described if words not in origin)])
     if not re.search(r"(?i)fusion|amplif|rearrang|deletion|insertion|mutation|variant|loss", text):
         text += " mutation"
-    is_open = re.search(r"(?i)uncertain|benign", text)
-    return (
-        f"{text} {result}" if _NO_RESULT.search(result) else text if is_open else f"{text} detected"
-    )
+    if _NO_RESULT.search(result):
+        return f"{text} not tested"
+    if _ABSENT.search(result):
+        return f"{text} not detected"
+    return text if re.search(r"(?i)uncertain|benign", text) else f"{text} detected"

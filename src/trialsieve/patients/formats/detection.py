@@ -71,7 +71,9 @@ def _is_part_of_export(source: Source) -> bool:
     if source.suffix == ".json":
         found = re.search(rb'\A\{[^{\[]*"resourceType"\s*:\s*"(\w+)"', head)
         return bool(found and found[1].lower() != b"bundle")
-    return b'"resourceType"' in head or (not head and not source.named_by_user)
+    if not head:
+        return not source.named_by_user
+    return b'"resourceType"' in head and not head.startswith(b"[")
 
 
 def _read_file(source: Source, field: str, on_error: OnError) -> Iterator[Record]:

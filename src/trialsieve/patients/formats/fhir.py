@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Raw
 
 from trialsieve.common.errors import InputError, OnError
-from trialsieve.common.files import Source, json_lines
+from trialsieve.common.files import Source
 from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
 from trialsieve.patients.formats.fhir_entries import add_resource, describe_person
 from trialsieve.patients.formats.fhir_types import (
@@ -25,7 +25,12 @@ from trialsieve.patients.formats.fhir_types import (
     Reference,
     Resource,
 )
-from trialsieve.patients.formats.json_text import check_json, pruned_fields, whole_text
+from trialsieve.patients.formats.json_text import (
+    check_json,
+    numbered_lines,
+    pruned_fields,
+    whole_text,
+)
 from trialsieve.patients.record import AboutNobody, Record
 
 Decoded = TypeVar("Decoded")
@@ -91,7 +96,7 @@ def _resources_in(sources: Sequence[Source]) -> Iterator[Found]:
         if source.suffix == ".json" and "\n{" not in (text := whole_text(source)):
             yield Found(source.name, "", text)
         else:
-            yield from (Found(source.name, place, line) for place, line in json_lines(source))
+            yield from (Found(source.name, place, line) for place, line in numbered_lines(source))
 
 
 def _stands_alone(source: Source) -> bool:
@@ -142,7 +147,8 @@ class _Scope:
         self._has_bundles = False
         self._patients: dict[str, int | None] = {}
         """By every way of referring to one. None where two patients answer to it."""
-        self._drugs: dict[str, Resource] = {}
+        self._linked: dict[str, Found] = {}
+        """Medications and Binaries. Where two answer to one reference, it gives an empty one."""
         self._people: set[int] = set()
         self._has_clinical = False
         for found in scan():
@@ -170,9 +176,12 @@ class _Scope:
         type = head.resource_type
         self._has_clinical |= type in KINDS
         self._has_bundles |= type == "Bundle"
-        if type == "Medication":
-            keys = (found.url, f"Medication/{head.id}", f"urn:uuid:{head.id}")
-            self._drugs |= dict.fromkeys(filter(None, keys), _decode(found, Resource))
+        # A bundle is in memory already; the documents of a whole export would not fit.
+        if type == "Medication" or (type == "Binary" and isinstance(found.json, Raw)):
+            keys = (found.url, f"{type}/{head.id}", f"urn:uuid:{head.id}")
+            for key in set(keys) - {""}:
+                is_taken = self._linked.get(key, found).json != found.json
+                self._linked[key] = found._replace(json="{}") if is_taken else found
         elif type == "Patient":
             self._add_patient(found, _decode(found, Person))
 
@@ -252,7 +261,7 @@ class _Scope:
             if any(self._is_someone_else(focus, builder, found) for focus in resource.focus):
                 builder.skip(type, "it is about someone else", source)
                 return
-            add_resource(builder, type, resource, source, partial(self._drug, found, resource))
+            add_resource(builder, type, resource, source, partial(self._resolve, found, resource))
         except InputError as error:
             builder.refuse(type, error)
         except ValueError as fault:  # From one of its dates.
@@ -264,8 +273,10 @@ class _Scope:
             return self.builders[owner] is not builder
         return bool(_PERSON.search(focus.reference))
 
-    def _drug(self, found: Found, resource: Resource, reference: str) -> Resource | None:
+    def _resolve(self, found: Found, resource: Resource, reference: str) -> Resource | None:
         if reference.startswith("#"):
             inner = (_decode(found._replace(json=raw), Resource) for raw in resource.contained)
             return next((drug for drug in inner if str(drug.id) == reference[1:]), None)
-        return self._drugs.get(reference) or self._drugs.get("/".join(reference.split("/")[-2:]))
+        target = reference.partition("/_history/")[0]
+        linked = self._linked.get(target) or self._linked.get("/".join(target.split("/")[-2:]))
+        return _decode(linked, Resource) if linked else None

@@ -30,7 +30,8 @@ from trialsieve.patients.record import Code, Entry, EntryKind, State
 from trialsieve.patients.terms import answer_in_words, variant_in_words
 
 Item = TypeVar("Item")
-FindDrug = Callable[[str], Resource | None]
+Resolve = Callable[[str], Resource | None]
+"""Gives the Medication or the Binary that a reference points at."""
 
 _VOID = frozenset(
     ["entered-in-error", "cancelled", "revoked", "not-done", "superseded", "registered", "refuted"]
@@ -51,9 +52,9 @@ _SUFFIXES = {
     "application/xhtml+xml": ".html", "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }  # fmt: skip
-_GENE = "48018-6"
+_GENE, _VARIANT_NAME = "48018-6", "81252-9"
 # Amino acid change, DNA change, variant name, type of change, origin, clinical significance.
-_VARIANT_PARTS = ("48005-3", "48004-6", "81252-9", "48019-4", "48002-0", "53037-8")
+_VARIANT_PARTS = ("48005-3", "48004-6", _VARIANT_NAME, "48019-4", "48002-0", "53037-8")
 _PER_DAY = {"h": 24, "d": 1, "wk": 1 / 7}
 _INTERPRETATIONS = {
     "pos": "positive", "neg": "negative", "det": "detected", "nd": "not detected", "n": "normal",
@@ -85,10 +86,12 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
 
 
 def add_resource(
-    builder: RecordBuilder, type: str, resource: Resource, source: str, find_drug: FindDrug
+    builder: RecordBuilder, type: str, resource: Resource, source: str, resolve: Resolve
 ) -> None:
     verification = _status(resource.verification_status)
-    statuses = (_status(resource.status), _status(resource.doc_status), verification)
+    statuses = map(
+        _status, (resource.status, resource.doc_status, resource.clinical_status, verification)
+    )
     void = next((status for status in statuses if status in _VOID), None)
     if void or resource.do_not_perform:
         builder.skip(type, f"marked {void or 'do not perform'}", source)
@@ -96,7 +99,7 @@ def add_resource(
     kind = KINDS[type]
     entry = _dated(resource, Entry("", source, kind), builder.born)
     if kind is EntryKind.NOTE:
-        _add_documents(builder, type, resource, entry)
+        _add_documents(builder, type, resource, entry, resolve)
         return
     if kind is EntryKind.OBSERVATION:
         entries = list(_observations(resource, entry))
@@ -106,13 +109,13 @@ def add_resource(
             replace(_named(entry, item.code), detail=relative) for item in resource.condition
         ]
     elif kind in (EntryKind.DRUG, EntryKind.PROCEDURE):
-        entries = [_treatment(type, resource, entry, find_drug)]
+        entries = [_treatment(type, resource, entry, resolve)]
     else:
         entries = [_condition(resource, entry, verification)]
     for found in entries:
         builder.add(found)
     if not entries:
-        builder.skip(type, "no result", source)
+        builder.skip(type, "no result, or only a code that is not known", source)
 
 
 def _listed(value: list[Item] | Item) -> list[Item]:
@@ -194,7 +197,7 @@ def _condition(resource: Resource, entry: Entry, verification: str) -> Entry:
     )
 
 
-def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug) -> Entry:
+def _treatment(type: str, resource: Resource, entry: Entry, resolve: Resolve) -> Entry:
     state = _TREATMENT_STATES.get(_status(resource.status), State.UNSTATED)
     is_request = type == "ServiceRequest" or resource.intent in ("plan", "proposal")
     if is_request and state is not State.ENDED:
@@ -205,10 +208,12 @@ def _treatment(type: str, resource: Resource, entry: Entry, find_drug: FindDrug)
     if type == "Immunization" and entry.text and "vaccine" not in entry.text.lower():
         entry = replace(entry, text=f"{entry.text} vaccine")
     if reference := resource.medication_reference:
-        drug = find_drug(reference.reference) or Resource()
+        drug = resolve(reference.reference) or Resource()
         parts = (part.item_codeable_concept for part in drug.ingredient)
         label = reference.display or " / ".join(part.label for part in parts if part)
         entry = _named(replace(entry, text=label), drug.code)
+        if not (entry.text or entry.codes):
+            raise InputError(entry.source, "points at a Medication that is missing or has no name")
     dosage = next(iter(resource.dosage_instruction or _listed(resource.dosage)), None)
     bounds = (dosage.timing.repeat.bounds_period if dosage else None) or Period()
     began, ended = entry.began or day_of(bounds.start), entry.ended or day_of(bounds.end)
@@ -239,11 +244,13 @@ def _observations(resource: Resource, entry: Entry) -> Iterator[Entry]:
     parts = {
         str(c.code): part for part in resource.component if part.code for c in part.code.coding
     }
-    if gene := parts.get(_GENE):
+    if _GENE in parts or _VARIANT_NAME in parts:
+        gene = parts.get(_GENE, Result())
         concept = gene.value_codeable_concept or Concept(text=gene.value_string)
         changes = [_change(parts[code]) for code in _VARIANT_PARTS if code in parts]
         codes = [str(coding.code) for coding in concept.coding]
-        detail = variant_in_words(concept.label, codes, changes, _value_in_words(resource))
+        outcome = "unknown" if resource.data_absent_reason else _value_in_words(resource)
+        detail = variant_in_words(concept.label, codes, changes, outcome)
         yield replace(entry, text="Variant", detail=detail)
         return
     for result in (resource, *resource.component):
@@ -279,17 +286,26 @@ def _value_in_words(result: Result) -> str:
     return _words(result.value_codeable_concept) or result.value_string or next(flags, "")
 
 
-def _add_documents(builder: RecordBuilder, type: str, resource: Resource, entry: Entry) -> None:
+def _add_documents(
+    builder: RecordBuilder, type: str, resource: Resource, entry: Entry, resolve: Resolve
+) -> None:
     attachments = [part.attachment for part in resource.content if part.attachment]
     texts = [resource.conclusion] if resource.conclusion else []
+    faults = []
     for attachment in attachments + resource.presented_form:
         try:
-            text, warnings = _attached_text(attachment, entry.source)
+            content = attachment if attachment.data else resolve(attachment.url) or attachment
+            text, warnings = _attached_text(content, entry.source)
         except InputError as error:
-            builder.skip(f"{type} attachment", error.reason, entry.source)
+            faults.append(InputError(entry.source, error.reason))
         else:
             texts.append(text)
             builder.warnings += warnings
+    for fault in faults:
+        if texts:  # It may be the same document in another format.
+            builder.skip(f"{type} attachment", fault.reason, fault.source)
+        else:
+            builder.refuse(f"{type} attachment", fault)
     written = entry.began or entry.recorded or next((day_of(a.creation) for a in attachments), None)
     for text in dict.fromkeys(texts):
         builder.add(Entry(text, entry.source, recorded=written))
@@ -297,7 +313,7 @@ def _add_documents(builder: RecordBuilder, type: str, resource: Resource, entry:
         builder.skip(type, "no text of its own", entry.source.partition("#")[0])
 
 
-def _attached_text(attachment: Attachment, source: str) -> tuple[str, tuple[str, ...]]:
+def _attached_text(attachment: Attachment | Resource, source: str) -> tuple[str, tuple[str, ...]]:
     suffix = _SUFFIXES.get(attachment.content_type.partition(";")[0].strip().lower())
     if not attachment.data:
         raise InputError(source, "is only a link, and links are not followed")

@@ -1,5 +1,8 @@
 """The parts of FHIR R4 resources that are read. One struct serves every clinical resource."""
 
+from functools import lru_cache
+from unicodedata import normalize
+
 from msgspec import Raw, Struct, field
 
 from trialsieve.patients.record import EntryKind
@@ -19,7 +22,13 @@ KINDS = {
     "DocumentReference": EntryKind.NOTE,
     "DiagnosticReport": EntryKind.NOTE,
 }
-_TYPES = {name.lower(): name for name in (*KINDS, "Bundle", "Medication", "Patient")}
+_TYPES = {name.lower(): name for name in (*KINDS, "Binary", "Bundle", "Medication", "Patient")}
+
+
+@lru_cache(maxsize=256)
+def _spelled(type: str) -> str:
+    written = normalize("NFKC", type).strip().rstrip(".")
+    return _TYPES.get(written.lower(), written)
 
 
 class Part(Struct, rename="camel", gc=False):
@@ -98,6 +107,7 @@ class Dosage(Part):
 class Attachment(Part):
     content_type: str = ""
     data: str = ""
+    url: str = ""
     creation: str = ""
 
 
@@ -159,6 +169,9 @@ class Resource(Result):
     content: list[Content] = []
     presented_form: list[Attachment] = []
     conclusion: str = ""
+    content_type: str = ""
+    data: str = ""
+    data_absent_reason: Concept | None = None
     onset_date_time: str = ""
     onset_period: Period | None = None
     onset_age: Quantity | None = None
@@ -225,8 +238,7 @@ class Head(Part):
     patient: Reference | None = None
 
     def __post_init__(self) -> None:
-        written = self.resource_type.strip()
-        self.resource_type = _TYPES.get(written.lower(), written)
+        self.resource_type = _spelled(self.resource_type)
 
 
 class Item(Part):

@@ -1,9 +1,10 @@
 """JSON as people save it, held to limits before it is parsed."""
 
 import re
+from collections.abc import Iterator
 
 from trialsieve.common.errors import InputError
-from trialsieve.common.files import Source, check_json_values
+from trialsieve.common.files import Source, check_json_values, json_lines
 
 MAX_JSON_DEPTH = 100
 """A FHIR bundle has about 12 levels."""
@@ -21,6 +22,13 @@ def whole_text(source: Source) -> str:
     if not text or text.isspace():
         raise InputError(source.name, "is empty")
     return text
+
+
+def numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
+    """Each line of JSON, after its place: `line 3`."""
+    for place, line in json_lines(source):
+        if not line.startswith("```"):
+            yield place.rpartition(", ")[2], line
 
 
 def check_json(name: str, text: str) -> None:

@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Raw
 
 from trialsieve.common.errors import InputError, OnError
-from trialsieve.common.files import Source, json_lines
+from trialsieve.common.files import Source
 from trialsieve.patients.formats.fhir import read_export, read_fhir
-from trialsieve.patients.formats.json_text import check_json, whole_text
+from trialsieve.patients.formats.json_text import check_json, numbered_lines, whole_text
 from trialsieve.patients.record import Record
 
 _LIST_NAMES = ("patients", "records", "rows", "data")
@@ -40,13 +40,13 @@ def read_json(text: str, source: Source, on_error: OnError) -> Iterator[Record]:
 
 
 def read_json_lines(source: Source, on_error: OnError) -> Iterator[Record]:
-    place, first = next(json_lines(source), ("", ""))
+    place, first = next(numbered_lines(source), ("", ""))
     if first.lstrip().startswith("[") and source.suffix != ".json":
         return read_json(whole_text(source), source, on_error)
     check_json(f"{source.name}, {place}", first)
     if _is_fhir(first):
         return read_export([source], on_error)
-    return _read_objects(json_lines(source), source, on_error)
+    return _read_objects(numbered_lines(source), source, on_error)
 
 
 def read_yaml(source: Source, on_error: OnError) -> Iterator[Record]:

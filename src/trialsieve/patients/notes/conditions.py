@@ -19,6 +19,7 @@ _LINKS = word_set(
 _AFTER_MODIFIER = word_set("on with by since for in and at after off without under")
 _DENIALS = word_set("not never no without partially")
 _ENDS = word_set("resolved cured healed")
+_ENDS_ALONE = word_set("cleared recovered eradicated settled")  # Not "cleared for surgery".
 _STATES = word_set("is are remains remain")
 _OVER = (Activity.RESOLVED, Activity.REMISSION)
 _ONLY_BEFORE = word_set("new acute current presents presenting admitted being remote")
@@ -97,7 +98,8 @@ def _condition(
     activity = _activity(note, mention, modifiers("activity"), horizon)
     if context.negated and activity in _OVER:
         activity = None
-    if context.ended and activity is None and not context.negated:
+    has_ended = context.ended or note.words[mention.first : mention.last] == ["pregnancies"]
+    if has_ended and activity is None and not context.negated:
         activity = Activity.RESOLVED
     if activity in _OVER:
         context = replace(context, past=True)
@@ -128,6 +130,7 @@ def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Ac
     # "Melanoma excised in 2018, in remission since": its end may stand further off.
     for cue in note.cues.within("activity", mention.last, ceiling):
         is_over = cue.value == "remission" or note.words[cue.first] in _ENDS
+        is_over |= note.words[cue.first] in _ENDS_ALONE and note.ends_field(cue.last)
         heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
         is_said = cue.value != "active" and note.word(cue.first - 1) in _STATES
         if (is_over or is_said) and not heads_next and not _is_denied(note, cue):

@@ -33,6 +33,7 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
     ("name", r"name(?:[*\s]{0,3}[-–=:\t]|  )|(?:kin|attending|signed|signed by)\** ?:", rf"""
         (?:\b(?:patient|pt|full|first|middle|last|given|family|preferred|maiden)(?:'s)?[\ _]?name
             (?:\ [-–=]\ |\t|\ \ |{_COLON})
+          | ^name(?:\t|\ \ )(?=\ {{0,20}}\w+,?\ \w+\ ?$)
           | (?:^|[.;,|/\t]|\ \ )[\ *\#>-]{{0,6}}
             (?:name|surname|forename|next\ of\ kin|attending|signed(?:\ by)?){_COLON})
         (?:(?P<it>{_NAME}|[a-z]{{2,20}}(?:\ [a-z]{{2,20}}){{0,3}}(?=\ ?$|[;,|]))
@@ -46,7 +47,7 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
         (?:,|\ is|\ was|\ [(|–-]|\ ?\n)\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
           \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
         | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d)
-        | {_BREAK}{_BARE_NUMBER})"""),
+        | (?:{_BREAK}|\ \#){_BARE_NUMBER})"""),
     ("name", rf"(?:is|er|eir) (?:{KIN}|{CHILD})|named |name is |ed by ", rf"""
         \b(?:(?:his|her|their)\ (?:{KIN}|{CHILD})[,(\ ]{{1,2}} | (?:named|name\ is)\ (?=\w)
           | (?:dictated|signed|accompanied)\ by\ )
@@ -56,12 +57,14 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
         \A\s{{0,9}}{_NAME}{_BREAK}(?P<it>{_BARE_NUMBER})"""),
     ("birth_date", r"\A\D{0,140}\d{7}", rf"""
         \A\s{{0,9}}{_NAME}{_BREAK}{_BARE_NUMBER}{_BREAK}
-        (?=[^\n]{{0,14}}(?:19\d|20[01])\d\b)(?P<it>{_DATE})"""),
+        (?=[^\n]{{0,14}}(?:19\d|20[01])\d\b|\d\d?[-/.]\d\d?[-/.][3-9]\d\b)(?P<it>{_DATE})"""),
     ("number", r"mrn|ssn|number|#|[ _](?:no|id)[.:#*\s]+\w*-?\d", r"""
         \b(?:mrn|ssn|mr\ ?\#|(?:record|nhs|hospital|chart|account|unit|insurance|member|patient
           |subject|social\ security)[\ _](?:number|no\b|id\b|\#))[.:\#*\ \t]{0,9}
         (?P<it>[a-z]{0,6}-?\d[\w-]{0,24}(?:\ \d{3,4}\b){0,2})"""),
-    ("number", r"id ?:", r"(?:^|[;,|\t]|\ \ )\ ?id\ ?:\ {0,9}(?P<it>[a-z]{0,6}-?\d{5,24})\b"),
+    ("number", r"\d{5}", r"""
+        (?:\b(?:id|ref|reference)[.:\#\ \t]{1,9}|\#\ ?)(?P<it>[a-z]{0,6}-?\d{5,24})
+        \b(?!\ ?[-–/]\ ?\d)  # Not a reference range."""),
     ("number", r"-\d\d-\d{4}", r"(?P<it>\b\d{3}-\d\d-\d{4}\b)"),
     ("birth_date", r"dob|d\.o\.b|birth|born", rf"""
         \b(?:dob|d\.o\.b\.?|(?:date|year)[\ _]of[\ _]birth|birth[\ _]?(?:date|day|year)

@@ -32,7 +32,7 @@ from trialsieve.patients.notes.gestation import read_gestation
 from trialsieve.patients.notes.habits import read_statuses
 from trialsieve.patients.notes.lines import read_stated_lines
 from trialsieve.patients.notes.namesakes import mark_drug_tests, mark_vaccines
-from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering
+from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering, is_a
 from trialsieve.patients.notes.passages import read_passages
 from trialsieve.patients.notes.relatives import has_died, mark_relatives
 from trialsieve.patients.notes.results import read_markers, read_measurements, read_stages
@@ -129,6 +129,9 @@ def _only_modifies(note: Note, mention: Mention) -> bool:
     if mention.kind is Kind.DRUG:  # "Insulin antibodies"
         return note.word(mention.last) in ("antibodies", "autoantibodies", "resistance")
     is_denied = mention.kind not in TREATMENTS and note.context(mention).negated
+    head = next(iter(note.named[mention.last : mention.last + 1]), None)
+    if is_denied and head and head.kind is Kind.CONDITION and is_a(mention.concept, "infection"):
+        return True  # "No CMV retinitis"
     allergy = note.cues.at("allergy", mention.first)  # "No allergy to latex" denies only that one.
     names_cause = allergy is not None and allergy.value == "before" and allergy.last > mention.last
     return is_denied and (names_cause or note.cues.at("attribute", mention.last) is not None)

@@ -32,6 +32,7 @@ _PHRASE_END = pattern(r"""[.;]\s | \n
     | \b(?:with|who|whose|born|delivered|to|is|was|and|by|presents?|brought|has|carrying)\b""")
 _BABY = pattern(r"""\b(?:(female|male)\s(?:infant|baby|newborn|neonate)
     | (?:baby|infant|newborn)\s(girl|boy))\b""")
+_CHILD_BEFORE = pattern(r"\b(son|daughter|boy|girl)[,(\ ]{1,3}\Z")
 _PERSON = pattern(rf"""\b(?:
       (?P<adult>(?-i:Mr|Mrs|Ms|Miss)|woman|man|lady|gentleman)\b{_NOT_A_PERSON}
     | (?P<kin>{FEMALE_KIN}|{MALE_KIN})\b
@@ -81,7 +82,8 @@ def _beside(text: str, age: Found[Age]) -> re.Match[str] | None:
     if letter and letter.start() <= min(end, age.end + 3):
         return letter
     baby = _BABY.search(text, max(0, age.start - NEARBY), end) if age.value.years < 2 else None
-    return _NOUN.search(text, age.start, end) or baby
+    child = _CHILD_BEFORE.search(text, max(0, age.start - 12), age.start)
+    return _NOUN.search(text, age.start, end) or baby or child
 
 
 def _from_wording(text: str, age: Found[Age] | None, start: int) -> Found[Sex] | None:

@@ -1,5 +1,7 @@
 """How notes deny things, or name them without stating them, beyond the general rules of context."""
 
+from msgspec.structs import replace
+
 from trialsieve.clinical.mentions import Mention
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.patients.notes.cues import Cue, word_set
@@ -140,6 +142,12 @@ class _Shorthand:
         if cue.value == "heading":
             if self.note.word(cue.last) == ":":
                 self._apply(cue, cue.last, self._list_end(cue.last + 1, last))
+            return
+        if cue.value == "suspected":  # "Evaluated for cough" leaves no doubt of the cough.
+            for name in starting_in(self.note.mentions, cue.last, min(last, cue.last + 2))[:1]:
+                if name.kind is Kind.CONDITION and self.note.word(cue.last) not in _OWNED:
+                    doubted = replace(self.contexts[name.first], uncertain=True)
+                    self.contexts[name.first : name.last] = [doubted] * (name.last - name.first)
             return
         if self.note.word(cue.last) in _OWNED:  # "Counselled about her diabetes"
             return

@@ -13,11 +13,15 @@ from trialsieve.clinical.quantities import Quantity
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Allergy, Blanket, Scope, Section, Treatment, Use
 from trialsieve.patients.notes.conditions import follows_other
+from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import Event
 from trialsieve.patients.notes.note import Note, Span, When, starting_in
 from trialsieve.patients.notes.usage import Usage
 
 _LIST_ITEM = re.compile(r"(?m)(?:^|,)[ *•-]{0,4}([A-Za-z]{3,20}(?: [a-z]{3,20})?)(?=,|\.| \(| *$)")
+_CHANGES = word_set(
+    "from tapered weaned reduced decreased lowered increased raised changed down up"
+)
 _CARRIED_MANNERS = frozenset(["adjuvant", "neoadjuvant", "palliative"])
 
 
@@ -137,6 +141,9 @@ def _when(when: When, use: Use) -> When:
 
 
 def _dose(note: Note, mention: Mention, until: int, doses: Sequence[Quantity]) -> Amount | None:
+    for dose in reversed(starting_in(doses, mention.last, min(until, mention.last + 16))):
+        if _is_new_dose(note, mention, dose):
+            return dose.amount
     after = starting_in(doses, mention.last, min(until, mention.last + 6))
     if after and "," not in note.words[mention.last + 1 : after[0].first]:
         return after[0].amount
@@ -144,6 +151,13 @@ def _dose(note: Note, mention: Mention, until: int, doses: Sequence[Quantity]) -
     if before and note.words[before[-1].last : mention.first] in ([], ["of"]):
         return before[-1].amount
     return None
+
+
+def _is_new_dose(note: Note, mention: Mention, dose: Quantity) -> bool:
+    """The second in "tapered from 8 mg to 2 mg", unless the change is still to come."""
+    gap = note.words[mention.last : dose.first]
+    is_changed = gap[-1:] == ["to"] and not _CHANGES.isdisjoint(gap)
+    return is_changed and {"will", "be", "plan", "if"}.isdisjoint(gap)
 
 
 def _manner(note: Note, event: Event, mention: Mention, until: int) -> tuple[str, ...]:

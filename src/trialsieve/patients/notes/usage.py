@@ -71,10 +71,15 @@ class Usage:
 
     def _goes_on(self) -> bool:
         """Dialysis does until it is stopped; a ventilator only if it was begun lately."""
+        return any(kind != "for days" or self._is_within(7) for kind in self._lasting())
+
+    def _is_within(self, days: int) -> bool:
         began = self.event.when.began
-        is_recent = began is not None and (self.note.origin.anchor - began.earliest).days <= 7
+        return began is not None and (self.note.origin.anchor - began.earliest).days <= days
+
+    def _lasting(self) -> list[str]:
         cues = self.note.cues.within("lasting", self.event.first - 1, self.event.last)
-        return any(cue.value == "lasting" or is_recent for cue in cues)
+        return [cue.value for cue in cues]
 
     def _was_given_despite_negation(self) -> bool:
         """As in "no longer on insulin", "no response to steroids" and "MRI negative"."""
@@ -143,8 +148,10 @@ class Usage:
             return Use.CURRENT if self.lasts or (said == "kept" and can_go_on) else Use.PRIOR
         if can_go_on and (then == "current" or (when.ongoing and said != "prior")):
             return Use.CURRENT
-        is_fitted = not (self.is_drug or said) and has_ended  # "Pacemaker in 2019"
-        is_begun = self.lasts and (is_fitted or said == "started")
+        # "Pacemaker in 2019" and "dialysis yesterday" go on, and "dialysis in 2019" does not.
+        is_dated = has_ended and not said and not self.is_drug
+        stays = is_dated and ("fitted" in self._lasting() or self._is_within(31))
+        is_begun = self.lasts and (stays or said == "started")
         if is_begun and not (self.response or ran_its_course):
             return Use.CURRENT
         is_over = said == "prior" or then == "last" or has_ended or self.response
