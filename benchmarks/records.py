@@ -1,65 +1,25 @@
-"""How fast records are read, and in how much memory: `python -m benchmarks.records`.
+"""How fast exports are read, and in how much memory: `python -m benchmarks.records`.
 
 Times are CPU seconds of one process. The exports are invented, and written to a temporary folder.
 """
 
 import argparse
-import copy
-import gzip
 import json
 import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from time import process_time
 
-from benchmarks.data import DATA
-from trialsieve import Patient, read_patients
+from trialsieve import read_patients
 from trialsieve.patients.reading import find_records
 
-PAGE_CHARACTERS = 3000
 CONDITIONS = [("E11.9", "Type 2 diabetes"), ("I10", "Hypertension"), ("J45.909", "Asthma")]
 DRUGS = ["metformin 500 MG Oral Tablet", "lisinopril 10 MG Oral Tablet"]
 LABS = [("718-7", "Hemoglobin", "g/dL", 11), ("2160-0", "Creatinine", "mg/dL", 0.5)]
 YEARS = range(2021, 2027)
 ENTRIES = len(CONDITIONS) + len(DRUGS) + len(LABS) * len(YEARS)
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = process_time()
-    work()
-    return process_time() - start
-
-
-def time_notes() -> None:
-    notes = [r.entries[0].text for r in find_records(DATA / "trec" / "ct" / "topics2021.xml")]
-    print(f"first note, with loading: {cpu_seconds(lambda: Patient.from_note(notes[0])):.2f} s")
-    for _ in range(2):  # The second round finds the vocabulary's pages in memory.
-        times = [cpu_seconds(lambda note=note: Patient.from_note(note)) for note in notes]
-    size = median(map(len, notes))
-    print(f"a note of {size:.0f} characters (median): {median(times) * 1000:.1f} ms")
-    for pages in (10, 100):
-        text = ("\n\n".join(notes) * 10)[: pages * PAGE_CHARACTERS]
-        print(f"{pages} pages: {cpu_seconds(lambda text=text: Patient.from_note(text)):.2f} s")
-
-
-def time_bundle(folder: Path) -> None:
-    """A Synthea record, with its resources repeated under new IDs until it has 5 MB."""
-    sample = min((DATA / "patients" / "fhir_synthea").iterdir())
-    bundle = json.loads(gzip.decompress(sample.read_bytes()))
-    others = [e for e in bundle["entry"] if e["resource"]["resourceType"] != "Patient"]
-    while len(json.dumps(bundle)) < 5_000_000:
-        for entry in copy.deepcopy(others):
-            entry["resource"]["id"] = str(len(bundle["entry"]))
-            bundle["entry"].append(entry)
-    path = folder / "bundle.json"
-    path.write_text(json.dumps(bundle))
-    seconds = cpu_seconds(lambda: list(read_patients(path)))
-    size = path.stat().st_size / 1e6
-    print(f"a {size:.1f} MB bundle of {len(bundle['entry']):,} resources: {seconds:.2f} s")
 
 
 def write_fhir(folder: Path, people: int) -> None:
@@ -125,17 +85,14 @@ def read_export(folder: Path, *, facts: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--patients", type=int, default=100_000, help="0 skips the exports")
+    parser.add_argument("--patients", type=int, default=100_000)
     parser.add_argument("--records-only", action="store_true", help="draw no facts from exports")
     parser.add_argument("--read", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.read:
         read_export(options.read, facts=not options.records_only)
         return
-    time_notes()
-    with tempfile.TemporaryDirectory() as scratch:
-        time_bundle(Path(scratch))
-    for name, write in {"FHIR": write_fhir, "OMOP": write_omop}.items() if options.patients else ():
+    for name, write in {"FHIR": write_fhir, "OMOP": write_omop}.items():
         with tempfile.TemporaryDirectory() as scratch:
             write(Path(scratch), options.patients)
             print(f"{name} export, ", end="", flush=True)

@@ -337,3 +337,14 @@ def test_accents_may_be_saved_as_separate_marks(load):
 
 def test_the_first_day_of_the_calendar_is_a_date_like_any_other():
     assert Patient.from_note("ECOG 1", as_of=date.min).latest("ecog")
+
+
+def test_struck_words_and_soft_hyphens_are_not_read(load):
+    document = docx.Document()
+    document.add_paragraph("Hyper\xadtension. ").add_run("Lupus.").font.strike = True
+    files = {
+        "a.docx": saved(document),
+        "b.html": "Hyper&shy;tension. <del>Lupus.</del>",
+        "c.md": "Hyper\u200btension. ~~Lupus.~~",
+    }
+    assert [[fact.name for fact in p.conditions] for p in load(files)] == [["hypertension"]] * 3

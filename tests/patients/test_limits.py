@@ -91,6 +91,11 @@ def test_a_pdf_that_fills_the_memory_costs_only_itself(load):
     assert (has(patient, "gout"), "limit" in load.errors[0]) == (True, True)
 
 
+def test_an_exponent_in_a_pdf_stays_in_its_unit(load):
+    lines = b"BT /F 12 Tf 50 700 Td (ANC 0.4 x10)Tj 70 20 Td (9)Tj 7 -20 Td (/L)Tj ET"
+    assert str(load({"a.pdf": pdf(lines)})[0].latest("anc").amount) == "0.4 × 10^9/L"
+
+
 def test_parquet_that_expands_past_the_limit_is_refused(load, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "_ALWAYS_ALLOWED", 0)
     rows = duckdb.sql("SELECT 1 AS person_id, repeat('a', 1000) AS year_of_birth FROM range(9999)")

@@ -3,8 +3,10 @@
 Making one is cheap and `read` is costly, so a batch can hand records to worker processes.
 """
 
+import re
 from datetime import date
 from enum import StrEnum
+from unicodedata import normalize
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,6 +24,13 @@ MAX_TEXT_CHARACTERS = 10_000_000
 
 class AboutNobody(InputError):
     """A file with nothing clinical, such as a list of hospitals. In a folder it is no fault."""
+
+
+def as_seen(text: str) -> str:
+    """Accents joined to their letters, and no soft hyphens or other unseen marks inside words."""
+    return (
+        text if text.isascii() else normalize("NFC", re.sub("[\xad\u200b\u2060\ufeff]", "", text))
+    )
 
 
 def check_length(source: str, length: int, limit: int = MAX_NOTE_CHARACTERS) -> None:

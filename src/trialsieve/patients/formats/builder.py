@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
-from unicodedata import normalize
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from trialsieve.clinical.times import Interval
 from trialsieve.common.errors import InputError
 from trialsieve.patients.model import Address, Unused
-from trialsieve.patients.record import Entry, EntryKind, Record, State
+from trialsieve.patients.record import Entry, EntryKind, Record, State, as_seen
 
 MEMORY_BUDGET = 700 * 2**20
 """Entries held at once. An export with more is read in several passes, never through disk."""
@@ -57,7 +56,7 @@ class RecordBuilder:
             reason = f"has a name longer than the limit of {MAX_LABEL_CHARACTERS:,} characters"
             self.refuse(f"{entry.kind} entry", InputError(entry.source, reason))
             return
-        packed = msgspec.msgpack.encode(replace(entry, text=normalize("NFC", entry.text)))
+        packed = msgspec.msgpack.encode(replace(entry, text=as_seen(entry.text)))
         self._entries.append(packed)
         self.size += len(packed) + 48  # What Python spends on each.
 

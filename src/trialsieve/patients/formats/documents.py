@@ -1,12 +1,11 @@
 """The text of a note, from plain text, Markdown, HTML, PDF or DOCX."""
 
 import re
-import unicodedata
 
 from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source, decode_text
 from trialsieve.patients.formats.markup import docx_text, html_text, without_markdown
-from trialsieve.patients.record import check_length
+from trialsieve.patients.record import as_seen, check_length
 
 
 def read_document(source: Source) -> tuple[str, tuple[str, ...]]:
@@ -28,4 +27,4 @@ def read_document(source: Source) -> tuple[str, tuple[str, ...]]:
         text = without_markdown(text)
     if not re.search(r"[^\W_]", text):
         raise InputError(source.name, "is empty")
-    return unicodedata.normalize("NFC", text), warnings
+    return as_seen(text), warnings

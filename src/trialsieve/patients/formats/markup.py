@@ -1,4 +1,4 @@
-"""Marked-up text as plain lines: Markdown, HTML, a C-CDA narrative and DOCX."""
+"""Markdown, HTML, a C-CDA narrative and DOCX as plain lines, without what is struck through."""
 
 import re
 import zipfile
@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from trialsieve.common.xml import Element
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*|__|\*|`)(?=[^\s*])([^\n*`]{1,200}?)(?<=\S)\1(?![\w*])")
+_STRUCK = re.compile(r"~~[^\s~][^\n~]{0,200}~~")
 _ESCAPED = re.compile(r"\\([<>*_#+.\[\]()^~-])")
 _TABLE = re.compile(r"(?m)(?:^[ \t]{0,3}\|.*\n?)+")
 _BLOCK = re.compile(r"p|div|br|li|tr|h[1-6]|paragraph|item|caption|list|table")
 _LONGEST_LABEL = 100
+_STANDING_RUNS = (
+    ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom"
+    " or (w:rPr/w:strike | w:rPr/w:dstrike)[not(@w:val = '0' or @w:val = 'false')])]"
+)
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
@@ -28,7 +33,7 @@ def markup_text(root: "Element") -> str:
         tag = str(element.tag).rpartition("}")[2]
         pieces.append("\n" if _BLOCK.fullmatch(tag) else " " if tag in ("td", "th") else "")
         text = element.text if event == "start" else element.tail if element is not root else ""
-        if text and not (event == "start" and tag in ("script", "style")):
+        if text:
             pieces.append(re.sub(r"\s+", " ", text))
     return "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))
 
@@ -45,7 +50,10 @@ def html_text(markup: str, name: str) -> str:
     root = etree.fromstring(content, parser)
     if parser.error_log.filter_from_fatals():  # The parser has dropped the rest of the text.
         raise InputError(name, "is nested deeper than HTML's limit of 2,048 levels")
-    return "" if root is None else markup_text(root)
+    if root is None:
+        return ""
+    etree.strip_elements(root, "script", "style", "s", "strike", "del", with_tail=False)
+    return markup_text(root)
 
 
 def without_markdown(text: str) -> str:
@@ -53,7 +61,8 @@ def without_markdown(text: str) -> str:
         rows = [line.strip().strip("|").split("|") for line in found[0].splitlines()]
         return "\n".join(_table_lines([row for row in rows if "".join(row).strip(" :-")])) + "\n"
 
-    return _ESCAPED.sub(r"\1", _TABLE.sub(table, _EMPHASIS.sub(r"\2", text)))
+    plain = _EMPHASIS.sub(r"\2", _STRUCK.sub("", text))
+    return _ESCAPED.sub(r"\1", _TABLE.sub(table, plain))
 
 
 def _table_lines(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -95,8 +104,7 @@ def _docx_lines(parent: Any) -> Iterator[str]:
     """python-docx's own walk leaves out content controls, tracked insertions and inner tables."""
     for block in parent:
         if block.tag == f"{_WORD}p":
-            runs = block.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
-            yield "".join(run.text for run in runs)
+            yield "".join(run.text for run in block.xpath(_STANDING_RUNS))
         elif block.tag == f"{_WORD}tbl":
             yield from _table_lines(_docx_rows(block))
         else:

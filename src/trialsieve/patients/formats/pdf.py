@@ -4,6 +4,7 @@ A small file can make PDFium take any amount of memory, and PDFium cannot be sha
 """
 
 import json
+import re
 import subprocess
 import sys
 
@@ -11,6 +12,9 @@ from trialsieve.common.errors import InputError
 from trialsieve.common.files import Source
 from trialsieve.patients.formats import pdf_worker
 from trialsieve.patients.record import MAX_NOTE_CHARACTERS, check_length
+
+_RAISED = re.compile(r"\s?([x×*] ?10)\n(\d\d?)\s?/")
+"""PDFium gives the exponent of a cell count a line of its own."""
 
 
 def pdf_text(source: Source) -> tuple[str, tuple[str, ...]]:
@@ -22,6 +26,7 @@ def pdf_text(source: Source) -> tuple[str, tuple[str, ...]]:
         raise InputError(source.name, "has no text: it looks like a scan, so run OCR on it first")
     warning = f"{source.name}: no text on page {', '.join(blank[:20])}; if it is a scan, run OCR"
     text = "\n".join(pages).replace("\r\n", "\n").replace("\x02", "-")  # PDFium's line-end hyphen.
+    text = _RAISED.sub(r" \1^\2/", text)
     return text, (warning,) if blank else ()
 
 

@@ -15,7 +15,7 @@ from trialsieve.common.knowledge import load_table
 from trialsieve.common.tables import Row, column_key, read_table
 from trialsieve.patients.model import Address
 from trialsieve.patients.notes.cues import DATA
-from trialsieve.patients.record import Entry, Record
+from trialsieve.patients.record import Entry, Record, as_seen
 
 Role = Literal[
     "id", "note", "field", "private", "someone else", "birth", "date", "death", "city", "state",
@@ -217,7 +217,7 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
     return Record(
         id=fallback_id if id_column is None else cells[id_column][1],
         source=place,
-        entries=(Entry(normalize("NFC", text), place),),
+        entries=(Entry(as_seen(text), place),),
         deceased=any(deaths.values()),
         warnings=tuple(
             f"{place}: column '{label}' does not say 'alive' or 'dead'; the patient counts as alive"
