@@ -39,6 +39,8 @@ from trialsieve.patients.facts import (
 from trialsieve.patients.model import Patient
 
 OVER = (Activity.REMISSION, Activity.RESOLVED)
+LIVE = (Activity.ACTIVE, Activity.UNCONTROLLED)
+_CURED_DAYS = 5 * 365
 _WORSE = frozenset({"progressive", "relapsed", "refractory"})
 Coded = TypeVar("Coded", Condition, Treatment)
 AnyFact = TypeVar("AnyFact", bound=Fact)
@@ -134,10 +136,18 @@ class Chart:
                 return fact
         return None
 
+    def _still_stands(self, fact: Condition) -> bool:
+        """A cancer of long ago does not say what today's mass is."""
+        if fact.context.uncertain or fact.activity in OVER:
+            return False
+        may_end = fact.concept in self.cancer_concepts or is_kind_of(fact.concept, "short_lived")
+        is_live = fact.activity in LIVE or self.has_progressed
+        return is_live or not may_end or self.days_since(fact.began) < _CURED_DAYS
+
     def _other_seats(self, asked: frozenset[Seat]) -> Iterator[tuple[set[Seat], Condition]]:
         for group in sorted({group for group, _ in asked}):
             held = {seat: fact for seat, fact in self._seats.items() if seat[0] == group}
-            sure = [f for f in held.values() if not f.context.uncertain and f.activity not in OVER]
+            sure = [fact for fact in held.values() if self._still_stands(fact)]
             if sure and asked.isdisjoint(held):
                 yield set(held), sure[0]
 

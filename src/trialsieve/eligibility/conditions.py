@@ -9,7 +9,7 @@ from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.eligibility import doubts, under_study
 from trialsieve.eligibility.absence import find_absence
-from trialsieve.eligibility.chart import OVER, Chart, once_for_a_fact
+from trialsieve.eligibility.chart import LIVE, OVER, Chart, once_for_a_fact
 from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, seats_of
 from trialsieve.eligibility.logic import (
     NO,
@@ -133,7 +133,10 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
 
 
 def _may_no_longer_hold(chart: Chart, fact: Condition, leaf: HasCondition) -> bool:
-    if leaf.tense == "ever" or (leaf.window and (fact.began or fact.ended)):
+    if leaf.window:
+        is_open_ended = leaf.window.kind == "ago" and not fact.ended
+        return is_open_ended and doubts.may_have_ended_before(chart, fact, leaf.window)
+    if leaf.tense == "ever":
         return False
     if leaf.states and doubts.is_said_to_have_changed(chart, fact):
         return True
@@ -208,9 +211,7 @@ def _fit_window(
     if when and is_kind_of(fact.concept, "event"):
         return UNKNOWN if wanted and when.latest.year > when.earliest.year else level
     # It has not ended, so it falls in any window that reaches today.
-    is_live = (
-        fact.activity in (Activity.ACTIVE, Activity.UNCONTROLLED) or "acute" in fact.qualifiers
-    )
+    is_live = fact.activity in LIVE or "acute" in fact.qualifiers
     is_lasting = not is_kind_of(fact.concept, "event")
     may_be_over = not states_in(fact.evidence.quote).isdisjoint(("remission", "treated"))
     return YES if (is_live or (is_lasting and not may_be_over)) and is_ongoing(fact) else UNKNOWN

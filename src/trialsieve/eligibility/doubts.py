@@ -10,10 +10,11 @@ from msgspec import Struct
 from trialsieve.clinical.amounts import NORMAL, Amount
 from trialsieve.clinical.comparing import compare
 from trialsieve.clinical.measures import measure
+from trialsieve.clinical.times import Window
 from trialsieve.clinical.tokens import words_of
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.common.knowledge import load_table
-from trialsieve.eligibility.chart import Chart, once_for_a_fact
+from trialsieve.eligibility.chart import LIVE, Chart, once_for_a_fact
 from trialsieve.eligibility.kinship import is_kind_of
 from trialsieve.eligibility.lexicon import DATA, phrase_at
 from trialsieve.patients.facts import Activity, Condition, Fact, Measurement, Section, Treatment
@@ -73,15 +74,30 @@ def is_said_to_be_over(chart: Chart, fact: Fact) -> bool:
 @once_for_a_fact
 def is_said_to_have_changed(chart: Chart, fact: Fact) -> bool:
     was_uncontrolled = type(fact) is Condition and fact.activity is Activity.UNCONTROLLED
-    return _has("changed", _after(chart, fact)) or (was_uncontrolled and _is_history(chart, fact))
+    return _has("changed", _after(chart, fact)) or (was_uncontrolled and is_history(chart, fact))
 
 
-def _is_history(chart: Chart, fact: Fact) -> bool:
+def is_history(chart: Chart, fact: Fact) -> bool:
     """As in "oxycodone after knee surgery in 2021", where the date is read as the surgery's."""
     sentence = _SENTENCE.match(chart.patient.text, fact.end)
     year = _IN_A_YEAR.search(sentence[0]) if sentence else None
     is_past = year is not None and int(year[1]) < (chart.patient.as_of - _LATELY).year
     return is_past and not _has("ongoing", fact.evidence.quote)
+
+
+def is_an_episode(chart: Chart, fact: Condition) -> bool:
+    """Notes say "pericarditis in 2014" of what is past, and "since 2014" of what stays."""
+    is_dated = fact.began is not None and _after(chart, fact).startswith((" in ", " at "))
+    return is_dated and not _has("ongoing", fact.evidence.quote)
+
+
+def may_have_ended_before(chart: Chart, fact: Condition, window: Window) -> bool:
+    """It has no end on record, and so would fall in any window that reaches today."""
+    if fact.began is None:
+        return may_have_passed(chart, fact)
+    if window.holds(fact.began, chart.patient.as_of) or fact.activity in LIVE:
+        return False
+    return is_said_to_be_over(chart, fact) or not _has("ongoing", fact.evidence.quote)
 
 
 def is_an_earlier_one(chart: Chart, pregnancy: Fact) -> bool:
@@ -103,11 +119,13 @@ def may_have_passed(chart: Chart, fact: Condition) -> bool:
     is_short_lived = is_kind_of(fact.concept, "short_lived")
     if is_short_lived and days > _YEAR_DAYS:  # Problem lists keep a pneumonia "active" for years.
         return True
+    if days > _YEAR_DAYS and is_an_episode(chart, fact):
+        return True
     passes = is_short_lived or fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
     if not passes or fact.duration or fact.activity is Activity.ACTIVE:
         return False
     if fact.began is None:
-        return _is_history(chart, fact)
+        return is_history(chart, fact)
     return days > _LATELY.days and not _has("ongoing", fact.evidence.quote)
 
 
@@ -117,7 +135,7 @@ def may_have_stopped(chart: Chart, fact: Treatment) -> bool:
         return True
     is_taken = fact.section is Section.MEDICATIONS or _before(fact).lower().split()[-1:] == ["on"]
     was_given = _has("given", _before(fact)[-80:]) and not _has("ongoing", fact.evidence.quote)
-    return not is_taken and (_is_history(chart, fact) or (was_given and not fact.began))
+    return not is_taken and (is_history(chart, fact) or (was_given and not fact.began))
 
 
 def is_for_another_cancer(chart: Chart, fact: Treatment) -> bool:

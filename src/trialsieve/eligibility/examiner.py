@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import Any
 
-from trialsieve.eligibility import conditions, person, treatments, tree, values
+from trialsieve.eligibility import allergies, conditions, person, treatments, tree, values
 from trialsieve.eligibility.chart import Chart
 from trialsieve.eligibility.lexicon import labels
 from trialsieve.eligibility.logic import NO, NO_SCOPE, UNKNOWN, YES, Finding, Scope, when_silent
@@ -50,11 +50,7 @@ _SPEAKS: dict[str, Callable[[Chart, str], object]] = {
     ),
     "u": person.speaks_of,
     "s": lambda chart, _: chart.patient.stages,
-    "a": lambda chart, _: (
-        chart.patient.allergies
-        or chart.allergic_conditions
-        or chart.has_blanket(facts.Scope.ALLERGIES, facts.Scope.DRUG_ALLERGIES)
-    ),
+    "a": lambda chart, _: allergies.speaks_of(chart),
     "n": lambda chart, _: chart.patient.therapy_lines or chart.has_blanket(facts.Scope.TREATMENT),
     "l": lambda chart, label: any(
         f[0].group == labels()[label].group for f in chart.wording.labels
@@ -71,7 +67,7 @@ _EXAMINE: dict[type, Callable[[Chart, Any, bool, Scope], Finding]] = {
     tree.HasMarker: lambda chart, leaf, wanted, _: values.find_marker(chart, leaf, wanted),
     tree.HasLabel: lambda chart, leaf, wanted, _: values.find_label(chart, leaf, wanted),
     tree.HasStatus: lambda chart, leaf, wanted, _: person.find_status(chart, leaf, wanted),
-    tree.HasAllergy: lambda chart, leaf, wanted, _: treatments.find_allergy(chart, leaf, wanted),
+    tree.HasAllergy: lambda chart, leaf, wanted, _: allergies.find_allergy(chart, leaf, wanted),
     tree.HadLines: lambda chart, leaf, wanted, _: treatments.find_lines(chart, leaf, wanted),
     tree.Measured: lambda chart, leaf, wanted, _: values.find_measure(chart, leaf, wanted),
     tree.Adequate: lambda chart, leaf, *_: values.find_adequate(chart, leaf),

@@ -81,7 +81,14 @@ def find_sex(patient: Patient, leaf: SexIs) -> Finding:
 
 def find_healthy(chart: Chart) -> Finding:
     ill = (f for f in chart.diagnoses if f.kind is Kind.CONDITION and not f.context.past)
-    if cancer := next((fact for fact in chart.cancers if not fact.context.past), None):
+    if cancer := next(
+        (
+            fact
+            for fact in chart.cancers
+            if not (fact.context.past or doubts.is_history(chart, fact))
+        ),
+        None,
+    ):
         return Finding(NO, (cancer.evidence,), f"The patient has {cancer.name}")
     if fact := next(ill, None):
         return Finding(PRESUMED_NO, (fact.evidence,), f"The patient has {fact.name}")

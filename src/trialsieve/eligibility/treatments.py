@@ -1,4 +1,4 @@
-"""Whether the patient has had, has, or will have a drug or a procedure; and allergies."""
+"""Whether the patient has had, has, or will have a drug or a procedure."""
 
 from functools import partial
 
@@ -10,7 +10,7 @@ from trialsieve.clinical.times import Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
-from trialsieve.eligibility.kinship import anchor, are_kin, is_kind_of, lineage, steroid_factors
+from trialsieve.eligibility.kinship import anchor, is_kind_of, lineage, steroid_factors
 from trialsieve.eligibility.logic import (
     NO,
     PRESUMED_NO,
@@ -23,7 +23,7 @@ from trialsieve.eligibility.logic import (
     when_silent,
 )
 from trialsieve.eligibility.mentions import counts_as, dated, fit_count, most_telling
-from trialsieve.eligibility.tree import HadLines, HasAllergy, HasTreatment
+from trialsieve.eligibility.tree import HadLines, HasTreatment
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients import facts
 from trialsieve.patients.facts import Blanket, Response, Section, Treatment, Use
@@ -297,25 +297,3 @@ def find_lines(chart: Chart, leaf: HadLines, wanted: bool) -> Finding:
     if level == NO and wanted and is_estimate and leaf.count.high is None:
         level = PRESUMED_NO  # A story of treatments may leave some out.
     return Finding(level, (fact.evidence,), working)
-
-
-def find_allergy(chart: Chart, leaf: HasAllergy, wanted: bool) -> Finding:
-    allergies = [fact for fact in chart.patient.allergies if fact.context.affirmed]
-    for fact in allergies:
-        if leaf.concept and fact.concept and are_kin(fact.concept, leaf.concept):
-            is_over = doubts.is_said_to_be_over(chart, fact)
-            is_sure = leaf.concept in lineage(fact.concept) and not is_over
-            return Finding(YES if is_sure else UNKNOWN, (fact.evidence,))
-        if leaf.unread and quote_has(fact.evidence, leaf.unread):
-            return Finding(YES, (fact.evidence,))
-    name = (vocabulary().name(leaf.concept),) if leaf.concept else leaf.unread
-    for condition in chart.allergic_conditions if name else ():
-        if all(word in condition.name.lower() for word in name):
-            return Finding(YES, (condition.evidence,))
-    for fact in chart.patient.allergies:
-        if fact.context.negated and fact.concept in lineage(leaf.concept):
-            return Finding(NO, (fact.evidence,))
-    none = chart.blanket(facts.Scope.ALLERGIES)
-    if none := none or (None if leaf.unread else chart.blanket(facts.Scope.DRUG_ALLERGIES)):
-        return Finding(NO, (none.evidence,))
-    return when_silent(leaf, wanted)

@@ -34,6 +34,7 @@ from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
 
 HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
+_SPREAD = frozenset({"advanced", "metastatic", "4"})
 _MEASURABLE = Measured("lesion_size", Amount(1, None, "cm"))
 
 
@@ -164,6 +165,9 @@ def find_stage(chart: Chart, leaf: HasStage, wanted: bool, scope: Scope) -> Find
         )
     if level == YES and leaf.states and not wanted and doubts.is_said_to_have_changed(chart, fact):
         level = UNKNOWN
+    asks_for_spread = leaf.stage.present and not _SPREAD.isdisjoint(leaf.stage.values)
+    if level == NO and wanted and asks_for_spread and doubts.is_history(chart, fact):
+        return Finding(UNKNOWN, (fact.evidence,), f"{result.working}; it may have spread since")
     if level == NO and wanted and len(leaf.unread) > 1 and leaf.stage.axis == "course":
         level = UNKNOWN
     if level == YES and leaf.unread and not quote_has(fact.evidence, leaf.unread):
