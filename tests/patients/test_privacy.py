@@ -87,3 +87,10 @@ def test_a_records_names_and_numbers_are_masked_in_its_notes_and_coded_entries(l
     [patient] = load({"a.json": record})
     assert not leaks(patient, "zelda", "quill", "123", "otto")
     assert "asthma" in patient.affirmed_text().lower()
+
+
+@pytest.mark.parametrize(
+    "text", ["Onset was 2 days ago.", "Platelets, 90, are low.", "Cycle is 21 days."]
+)
+def test_a_word_before_a_number_is_not_taken_for_a_name(text):
+    assert not note(text).private

@@ -289,3 +289,44 @@ def test_denying_one_form_of_an_infection_does_not_deny_the_infection():
 def test_a_disease_that_was_looked_for_is_in_doubt_and_a_symptom_is_not():
     patient = note("Evaluated for cough. Investigated for myeloma.")
     assert (has(patient, "cough"), has(patient, "myeloma")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tenofovir for HIV pre-exposure prophylaxis.",
+        "Scan indeterminate for metastasis.",
+        "Negative: HIV, HBV, HCV.",
+        "neg hx of DVT/PE",
+        "Pregnancy is not planned.",
+        "His 3 children have asthma.",
+        "Diabetes was listed in error.",
+        "Side effects include pneumonitis, colitis and hepatitis.",
+    ],
+)
+def test_nothing_is_affirmed_by_a_mere_mention(text):
+    patient = note(text)
+    assert not [fact for fact in patient.conditions if fact.context.affirmed]
+    assert not (patient.stages or patient.statuses)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Avoids ibuprofen.", "Being assessed for bariatric surgery.", "Cannot afford insulin."],
+)
+def test_a_treatment_that_is_out_of_reach_is_only_mentioned(text):
+    assert [fact.use for fact in note(text).treatments] == ["mentioned"]
+
+
+def test_being_free_of_a_disease_for_years_is_a_history_of_it():
+    [cancer] = note("Cancer-free since 2015.").conditions
+    assert (cancer.context.affirmed, cancer.context.past) == (True, True)
+
+
+def test_a_disease_since_childhood_goes_on():
+    assert note("Asthma since childhood.").conditions[0].activity != "resolved"
+
+
+def test_a_state_that_lasted_until_some_day_is_not_current():
+    assert not note("Regular periods until 2022, none since.").statuses
+    assert note("Was breastfeeding until June.").statuses[0].use == "prior"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from trialsieve.clinical.mentions import find_mentions
+from trialsieve.clinical.readings import find_readings
 from trialsieve.clinical.tokens import Tokens
 from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.patients.model import Address, Private, PrivateKind
@@ -24,6 +25,8 @@ _DATE = r"""(?:\d{1,4}[-/.\ ]\d\d?[-/.\ ]\d{1,4} | \d{8}
     | [a-z]{3,9}\.?\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?\d{4} | \d{4}-\d\d | (?:19|20)\d\d)(?!\d)"""
 _BREAK = r"\ ?(?:[,;|\n\t]|\ \ )\s{0,4}"
 _BARE_NUMBER = r"[a-z]{0,2}\d{7,12}\b"
+_OF_A_PERSON = r"[^.\n]{0,40}(?:(?:old|of\ age|male|man|yo[mf]?|y/o|\d\ ?[mf])\b|y\.o)"
+"""What tells "Ann is 3 days old" from "Onset was 3 days ago"."""
 _STREET = "Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Drive|Boulevard|Blvd|Court|Way|Close|Place|Terrace"
 _COLON = r"\**\ ?:[\ *\t]{0,9}"
 
@@ -44,7 +47,8 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
         \b(?-i:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\ (?P<it>(?-i:[A-Z]\.\ ?){{0,2}}{_NAME_WORD}
         (?:\ (?:(?-i:[A-Z])\.\ )?{_NAME_WORD}){{0,2}})"""),
     ("name", "", rf"""(?:^|\.\ )(?:(?:patient|pt)\ )?(?P<maybe>{_NAME})(?=
-        (?:,|\ is|\ was|\ [(|–-]|\ ?\n)\s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
+        (?:,|\ [(|–-]|\ ?\n|\ (?:is|was)(?={_OF_A_PERSON}))
+          \s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
           \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
         | ,\ \d{{1,3}}, | [,;|(\s-]{{1,6}}(?:mrn|dob|d\.o\.b|date\ of\ birth|born\ \d)
         | (?:{_BREAK}|\ \#){_BARE_NUMBER})"""),
@@ -135,7 +139,9 @@ def _could_be_name(written: str) -> bool:
     words = written.lower().split()
     is_abbreviation = len(words) == 1 and written.isupper()
     is_title = words[-1] in _NOT_SURNAMES or section_named(written)
-    return not (is_abbreviation or is_title or _is_term(written))
+    readings = find_readings(Tokens(f"{written} 10"))
+    is_test = any(reading.known and reading.first == 0 for reading in readings)
+    return not (is_abbreviation or is_title or is_test or _is_term(written))
 
 
 def _is_term(written: str) -> bool:

@@ -36,13 +36,13 @@ from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering, i
 from trialsieve.patients.notes.passages import read_passages
 from trialsieve.patients.notes.relatives import has_died, mark_relatives
 from trialsieve.patients.notes.results import read_markers, read_measurements, read_stages
-from trialsieve.patients.notes.shorthand import mark_examples, mark_shorthand
+from trialsieve.patients.notes.shorthand import mark_examples, mark_recoveries, mark_shorthand
 from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_allergies
 
 _GRADED = word_set("stage class grade to of up , ( i ii iii iv")
 _AMENDMENTS = (
     mark_shorthand, mark_drug_tests, mark_vaccines, mark_relatives, mark_examples, mark_answers,
-    mark_boxes,
+    mark_boxes, mark_recoveries,
 )  # fmt: skip
 
 

@@ -13,8 +13,11 @@ _PRONOUN_OF = {
     **dict.fromkeys([*PLAIN_FEMALE.split("|"), "she", "her", "mrs"], "she"),
     **dict.fromkeys([*PLAIN_MALE.split("|"), "he", "his"], "he"),
 }
-_BEFORE_KIN = word_set("his her their my the a one older younger elder twin maternal paternal - *")
-_TELLS = word_set("has had was is died with : developed suffers suffered also")
+_BEFORE_KIN = word_set(
+    "his her their my the a one two three four both 2 3 4 older younger elder twin maternal "
+    "paternal - *"
+)
+_TELLS = word_set("has have had was is died with : developed suffers suffered also")
 _GOES_ON = word_set("had died also who later diagnosed")
 _PATIENT = word_set("pmh pmhx personal patient pt he she i you but himself herself")
 _DEATH = word_set("died passed")

@@ -13,6 +13,7 @@ _FIELD_ENDS = frozenset(["", "\n", ".", ";", ",", "|", "/"])
 _LIST_OPENERS = word_set("no without not never nil denies denied neither t negative")
 _LINKS = word_set(": - ( is are was were has have been all both")
 _OWNED = word_set("her his their your my")
+_DENYING = word_set("denied heading opening")
 _MINUS = word_set("- − –")
 _LONGEST_LIST = 60
 _LONGEST_ITEM = 7
@@ -32,6 +33,16 @@ def mark_examples(note: Note) -> None:
             denial = next((c for c in note.contexts[first:index] if c.negated), None)
             if denial and (note.contexts[index - 2].negated or note.words[first] == "no"):
                 note.contexts[index:last] = [denial] * (last - index)
+
+
+def mark_recoveries(note: Note) -> None:
+    """ "Cancer-free since 2015" tells of a cancer, and does not deny it."""
+    for name in note.mentions:
+        free = name.last + (note.word(name.last) == "-")
+        if note.word(free) == "free" and note.word(free + 1) in ("since", "for"):
+            for index, context in enumerate(note.contexts[name.first : free], name.first):
+                if context.cue.lower() == "free":
+                    note.contexts[index] = replace(context, negated=False, past=True, ended=True)
 
 
 class _Shorthand:
@@ -56,7 +67,7 @@ class _Shorthand:
         return bool(name and name.kind is not Kind.DRUG and name.first < cue.first)
 
     def _apply(self, cue: Cue, first: int, last: int) -> None:
-        mark = self.note.deny if cue.value in ("denied", "heading") else self.note.leave_unsaid
+        mark = self.note.deny if cue.value in _DENYING else self.note.leave_unsaid
         mark(first, last, self.note.quote(cue))
 
     def _statement_end(self, first: int, last: int) -> int:
@@ -139,8 +150,9 @@ class _Shorthand:
             self.note.deny(opens, limit, cue)
 
     def _mark_ahead(self, cue: Cue, last: int) -> None:
-        if cue.value == "heading":
-            if self.note.word(cue.last) == ":":
+        if cue.value in ("heading", "opening"):
+            is_label = cue.value == "heading" or self.note.sentence(cue.first)[0] == cue.first
+            if is_label and self.note.word(cue.last) == ":":
                 self._apply(cue, cue.last, self._list_end(cue.last + 1, last))
             return
         if cue.value == "suspected":  # "Evaluated for cough" leaves no doubt of the cough.
