@@ -153,7 +153,9 @@ def decode_text(content: bytes, name: str) -> str:
     # Valid UTF-8 is no accident, though a short text may look tidier in Windows-1252.
     best = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
     if best is None or "\0" in (text := str(best)):
-        raise InputError(name, "is not text in UTF-8, UTF-16 or Windows-1252")
+        raise InputError(
+            name, "is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
