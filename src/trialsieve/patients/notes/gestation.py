@@ -1,12 +1,11 @@
 """Weeks of gestation that only their setting marks as such: "G2P1 at 28 wks", "born at 36+4"."""
 
-import re
 from collections.abc import Iterator
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.patients.facts import Measurement, Status, Topic, Use
 from trialsieve.patients.notes.note import Note, Span
-from trialsieve.patients.notes.people import pattern
+from trialsieve.patients.notes.people import Scanner
 
 _GESTATION = r"""\b(?:
     (?:(?P<pregnant>(?-i:G\d\d?\ ?P\d{1,4})|primigravida|multigravida)|born|delivered)
@@ -16,9 +15,7 @@ _GESTATION = r"""\b(?:
 
 
 def read_gestation(note: Note) -> Iterator[Measurement | Status]:
-    if not re.search(r"at \d|ex[- ]\d", note.tokens.text.lower()):
-        return
-    for found in pattern(_GESTATION).finditer(note.tokens.text):
+    for found in Scanner(note.tokens.text).matches(r"at \d|ex[- ]\d", _GESTATION):
         span = Span(note.token_at(found.start()), note.token_at(found.end()))
         weeks = int(found["weeks"] or found["weeker"]) + int(found["days"] or 0) / 7
         if span.first >= span.last or not 4 <= weeks <= 44 or note.context(span).other_person:

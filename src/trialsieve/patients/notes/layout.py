@@ -11,7 +11,7 @@ from trialsieve.patients.facts import Section
 from trialsieve.patients.notes.cues import DATA
 
 _LABEL = re.compile(
-    r"(?:^|(?<=[.;|] )|(?<= / ))[ \t#*_>•-]{0,12}(?:\d{1,2}[.)] )?"
+    r"(?<![^\n ])(?:^|(?<=[.;|] )|(?<= / ))[ \t#*_>•-]{0,12}(?:\d{1,2}[.)] )?"
     r"(?P<label>[^\W\d_][\w/&' -]{0,44}?)"
     r"(?: \([^()\n]{1,30}\))?[ *_]{0,4}(?:(?P<colon>:)[*_]{0,2}|$)",
     re.MULTILINE,

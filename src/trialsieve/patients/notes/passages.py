@@ -1,5 +1,6 @@
 """The stretches of a note that are true of the patient, for building a search."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -7,6 +8,8 @@ from trialsieve.clinical.tokens import places_of
 from trialsieve.patients.facts import Section
 from trialsieve.patients.model import Passage
 from trialsieve.patients.notes.note import Note
+
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 def read_passages(note: Note, left_out: Iterable[tuple[int, int]]) -> Iterator[Passage]:
@@ -21,9 +24,9 @@ def read_passages(note: Note, left_out: Iterable[tuple[int, int]]) -> Iterator[P
     for first, closes in note.sentences:
         for standing, run in groupby(standings[first:closes]):
             last = first + len(list(run))
-            has_words = any(word[0].isalpha() for word in note.words[first:last])
+            start, end = tokens.starts[first], tokens.ends[last - 1]
+            has_words = _LETTER.search(tokens.text, start, end)
             if has_words and standing and standing[0] is not Section.ALLERGIES:
-                start, end = tokens.starts[first], tokens.ends[last - 1]
                 text = " ".join(tokens.text[start:end].split())
                 yield Passage(text, offset + start, offset + end, *standing)
             first = last

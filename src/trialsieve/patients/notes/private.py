@@ -10,7 +10,7 @@ from trialsieve.clinical.vocabulary import vocabulary
 from trialsieve.patients.model import Address, Private, PrivateKind
 from trialsieve.patients.notes.cues import everyday_words, word_set
 from trialsieve.patients.notes.layout import section_named
-from trialsieve.patients.notes.people import CHILD, KIN, pattern
+from trialsieve.patients.notes.people import CHILD, KIN, Scanner
 
 _CAPITALISED_WORD = r"(?-i:[^\W\d_a-zß-ÿ])[^\W\d_]{0,30}(?:['’-][^\W\d_]{2,30}){0,2}"
 _NAME_WORD = rf"""(?!(?:dob|mrn|age|aged|sex|gender|date|born|male|female|is|was|has|the|this
@@ -30,7 +30,7 @@ _OF_A_PERSON = r"[^.\n]{0,40}(?:(?:old|of\ age|male|man|yo[mf]?|y/o|\d\ ?[mf])\b
 _STREET = "Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Drive|Boulevard|Blvd|Court|Way|Close|Place|Terrace"
 _COLON = r"\**\ ?:[\ *\t]{0,9}"
 
-# A pattern is compiled and tried only if its trigger is found in the text in lower case.
+# The kind, the trigger for a `Scanner`, and the pattern.
 # What is private is the group that matched; a `maybe` group may instead be a disease's name.
 _PATTERNS: list[tuple[PrivateKind, str, str]] = [
     ("name", r"name(?:[*\s]{0,3}[-–=:\t]|  )|(?:kin|attending|signed|signed by)\** ?:", rf"""
@@ -46,7 +46,8 @@ _PATTERNS: list[tuple[PrivateKind, str, str]] = [
     ("name", r"(?:mrs?|ms|miss|mx|dr|prof)\.? ", rf"""
         \b(?-i:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\ (?P<it>(?-i:[A-Z]\.\ ?){{0,2}}{_NAME_WORD}
         (?:\ (?:(?-i:[A-Z])\.\ )?{_NAME_WORD}){{0,2}})"""),
-    ("name", "", rf"""(?:^|\.\ )(?:(?:patient|pt)\ )?(?P<maybe>{_NAME})(?=
+    ("name", r"\d(?:[- ]?(?:y|month|week|day|[mf]\b)|,|\d{6})|mrn|dob|d\.o\.b|birth|born", rf"""
+        (?:^|\.\ )(?:(?:patient|pt)\ )?(?P<maybe>{_NAME})(?=
         (?:,|\ [(|–-]|\ ?\n|\ (?:is|was)(?={_OF_A_PERSON}))
           \s?(?:an?\ )?(?:[a-z]{{1,12}}\ ){{0,2}}
           \d{{1,3}}[-\ ]?(?:y|month|week|day|(?-i:[MF])\b)
@@ -101,13 +102,11 @@ def with_plain_spaces(text: str) -> str:
 
 def find_private(text: str) -> list[Private]:
     """In order, and without overlaps."""
-    text = with_plain_spaces(text)
-    lowered = text.lower()
+    scanner = Scanner(with_plain_spaces(text))
     return without_overlaps(
         _span(kind, match)
         for kind, trigger, source in _PATTERNS
-        if re.search(trigger, lowered)
-        for match in pattern(source).finditer(text)
+        for match in scanner.matches(trigger, source)
         if match.lastgroup != "maybe" or _could_be_name(match["maybe"])
     )
 

@@ -12,16 +12,17 @@ from trialsieve.patients.notes.people import (
     PLAIN_FEMALE,
     PLAIN_MALE,
     Found,
+    Scanner,
     pattern,
 )
 
 _FEMALE_WORDS = frozenset(f"{PLAIN_FEMALE}|{FEMALE_KIN}|she|her|mrs|ms|miss|f|afab".split("|"))
 _NOT_A_PERSON = rf"(?![-\s](?:pattern|factor|fo?etus|{KIN})\b)"
-_AT_BIRTH = pattern(r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
-    | (?:sex\s(?:assigned\s)?at\sbirth|birth\ssex|natal\ssex)[\s:]{1,4}(female|male|f|m)\b)""")
+_AT_BIRTH = r"""\b(?:assigned\s(female|male)\sat\sbirth | (a[fm]ab)\b
+    | (?:sex\s(?:assigned\s)?at\sbirth|birth\ssex|natal\ssex)[\s:]{1,4}(female|male|f|m)\b)"""
 _TRANS = pattern(r"\btrans(?:gender)?[-\s]?(?:(man|male|boy)|woman|female|girl)\b")
-_FIELD = pattern(r"""\b(?:sex|gender)[\s*]{0,3}[:=|][\s*]{0,9}(?:\d{1,3}\s?y?\s?/?\s?)?
-    (f|m|female|male|woman|man)\b""")
+_FIELD = r"""\b(?:sex|gender)[\s*]{0,3}[:=|][\s*]{0,9}(?:\d{1,3}\s?y?\s?/?\s?)?
+    (f|m|female|male|woman|man)\b"""
 _ANOTHERS = pattern(rf"\b(?:{KIN}|fetal|foetal|fetus)(?:['’]s)?\ \Z")
 _LETTER = re.compile(
     r"(?:(?<![A-Za-z])|(?<=yo)|(?<=YO))(?:W|AA)?([MF])(?![/-][A-Za-z]|\w)|(?i:yo) ?([mf])\b"
@@ -54,13 +55,12 @@ def find_sex(text: str, age: Found[Age] | None, start: int = 0) -> Found[Sex] | 
 
 
 def statements_of_birth_sex(text: str) -> list[re.Match[str]]:
-    is_possible = re.search(r"at\sbirth|(?:birth|natal)\ssex|a[fm]ab", text.lower())
-    return list(_AT_BIRTH.finditer(text)) if is_possible else []
+    return list(Scanner(text).matches(r"birth|natal|a[fm]ab", _AT_BIRTH))
 
 
 def _own_field(text: str) -> re.Match[str] | None:
     """Not "Donor sex: F"."""
-    for field in _FIELD.finditer(text):
+    for field in Scanner(text).matches("sex|gender", _FIELD):
         if not _ANOTHERS.search(text, max(0, field.start() - 20), field.start()):
             return field
     return None
