@@ -48,6 +48,8 @@ def test_an_inferred_diagnosis_never_decides_a_criterion():
     ("note", "disease"),
     [
         ("A 58-year-old woman with severe asthma.", "asthma"),
+        ("55 M with Crohn disease and abdominal pain.", "Crohn disease"),
+        ("60 M with cirrhosis, fatigue and weight loss.", "cirrhosis"),
         ("70 M with prostate cancer, PSA 12.", "prostate cancer"),
         (
             "61 M. Hypertension, allergic rhinitis, lung cancer. Allergic to penicillin.",

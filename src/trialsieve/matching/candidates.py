@@ -19,6 +19,7 @@ from trialsieve.matching.diagnoses import Fit, diagnosis_model
 from trialsieve.patients.facts import Activity, Condition, Section, Topic, Use
 from trialsieve.patients.model import Patient
 from trialsieve.search.phrases import PhraseTable
+from trialsieve.search.segment import Rows
 from trialsieve.search.terms import Floats, terms_of_text
 
 _INFERRED = 12
@@ -29,6 +30,7 @@ _EARLY_CHARACTERS = 200
 _MOST_MENTIONS = 5
 _UNRELATED = 0.3
 _LOOK_ALIKE = 0.7
+_PROMPTED = 0.4
 _LIST_GAP = 8
 _TELLING_WORDING = 0.55
 _LEADING_SECTIONS = frozenset({Section.COMPLAINT, Section.DIAGNOSIS, Section.ASSESSMENT})
@@ -78,7 +80,7 @@ class Candidate(NamedTuple):
     stated: list[Finding]
     signs: Signs
     variant_of: str = ""
-    """The stated disease of which this inferred one is a subtype or a look-alike."""
+    """The stated disease of which this inferred one is a subtype, look-alike or complication."""
 
 
 class _Cue(Struct, frozen=True):
@@ -177,8 +179,10 @@ def _inferred(
     diseases = {c.concept for c in stated if _is_disease(c)}
 
     rough = fit.meaning + 0.5 * fit.wording + 0.25 * model.familiarity - 0.2 * fit.misfit
+    numbers = np.argsort(-rough, kind="stable")[:_INFERRED]
+    prompted = _prompted_by(patient, description, numbers, [c for c in stated if _is_disease(c)])
     candidates = []
-    for number in np.argsort(-rough, kind="stable")[:_INFERRED].tolist():
+    for number in numbers.tolist():
         diagnosis = model[number]
         concept = diagnosis.concept
         kinds = words.ancestors(concept) | {concept} if concept else frozenset()
@@ -211,10 +215,23 @@ def _inferred(
                 number,
                 [],
                 signs,
-                nearest if signs.refines or likeness > _LOOK_ALIKE else "",
+                nearest if signs.refines or likeness > _LOOK_ALIKE else prompted.get(number, ""),
             )
         )
     return candidates
+
+
+def _prompted_by(
+    patient: Patient, description: Description, numbers: Rows, diseases: list[Candidate]
+) -> dict[int, str]:
+    """Guesses that rest much on a stated disease's name, as its complications do, with that one."""
+    prompted, shares = {}, diagnosis_model().shares(description, numbers)
+    for disease in sorted(diseases, key=lambda disease: disease.signs.meaning)[-_INFERRED:]:
+        written = {patient.text[f.fact.start : f.fact.end] for f in disease.stated}
+        terms = np.concatenate([name_terms(n, disease.concept) for n in (disease.name, *written)])
+        owed = shares[np.isin(description.terms, terms)].sum(0)
+        prompted |= dict.fromkeys(numbers[owed > _PROMPTED].tolist(), disease.concept)
+    return prompted
 
 
 def _listed(findings: list[Finding]) -> set[int]:

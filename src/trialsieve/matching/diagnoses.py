@@ -15,7 +15,7 @@ from trialsieve.patients.model import Evidence, Patient, Sex
 from trialsieve.search.arrays import load_arrays
 from trialsieve.search.collection import Collection
 from trialsieve.search.encoder import unit_length
-from trialsieve.search.segment import Segment
+from trialsieve.search.segment import Rows, Segment
 from trialsieve.search.terms import Floats, Terms, pairs_of, terms_of_text
 
 MODEL_FILE = Path(__file__).parent / "data" / "diagnoses.arrays"
@@ -67,6 +67,12 @@ class DiagnosisModel:
         misfit = age_gap(patient.age_years, self._segment.column("ages"))
         misfit += other_sex(patient, self._segment.column("sex"))
         return Fit(self._vectors @ description.vector, wording, misfit)
+
+    def shares(self, description: Description, numbers: Rows) -> Floats:
+        """Each term's (a row) share in the wording of each of some conditions (a column)."""
+        table = self._conditions.weights(description.terms, numbers) * description.weights[:, None]
+        shares: Floats = table / (table.sum(0) + 1e-6)
+        return shares
 
     def findings(self, patient: Patient, numbers: Sequence[int]) -> list[tuple[Evidence, ...]]:
         """For each condition, the clauses of the record that speak most for it."""
