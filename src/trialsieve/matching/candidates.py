@@ -225,7 +225,8 @@ def _prompted_by(
     patient: Patient, description: Description, numbers: Rows, diseases: list[Candidate]
 ) -> dict[int, str]:
     """Guesses that rest much on a stated disease's name, as its complications do, with that one."""
-    prompted, shares = {}, diagnosis_model().shares(description, numbers)
+    shares = diagnosis_model().shares(description, numbers)
+    prompted: dict[int, str] = {}
     for disease in sorted(diseases, key=lambda disease: disease.signs.meaning)[-_INFERRED:]:
         written = {patient.text[f.fact.start : f.fact.end] for f in disease.stated}
         terms = np.concatenate([name_terms(n, disease.concept) for n in (disease.name, *written)])
