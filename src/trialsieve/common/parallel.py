@@ -1,5 +1,6 @@
 """Work spread over all cores."""
 
+import gc
 import os
 import threading
 import time
@@ -41,7 +42,15 @@ def map_in_parallel(
         initargs=(os.getpid(),),
     )
     with dead_workers_explained():
-        yield from pool(delayed(work)(item) for item in chain(head, stream))
+        yield from pool(delayed(_in_worker)(work, item) for item in chain(head, stream))
+
+
+def _in_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    """joblib may sweep a worker's memory every second. This keeps the caches out of that."""
+    result = work(item)
+    gc.collect()
+    gc.freeze()
+    return result
 
 
 def follow_parent(parent: int) -> None:

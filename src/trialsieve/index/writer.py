@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from trialsieve.common.errors import InputError, OnError, TrialsieveError, stop
-from trialsieve.common.parallel import batched, map_in_parallel
 from trialsieve.index.analysis import analyse, analysis_version
+from trialsieve.search.analysing import analyse_in_parallel
 from trialsieve.search.collection import Collection
 from trialsieve.search.packing import unpack
 from trialsieve.search.segment import Document
@@ -121,16 +120,8 @@ def _analysed(
     advance: Callable[[int], None],
     workers: int | None,
 ) -> Iterator[Document]:
-    for documents, errors in map_in_parallel(_analyse_batch, batched(items, _BATCH), workers):
-        for error in errors:
-            on_error(error)
-        advance(len(documents))
-        yield from documents
+    return analyse_in_parallel(_documents, items, _BATCH, on_error, advance, workers)
 
 
-def _analyse_batch(items: list[Record | Trial]) -> tuple[list[Document], list[InputError]]:
-    errors: list[InputError] = []
-    trials = chain.from_iterable(
-        [item] if isinstance(item, Trial) else parse_record(item, errors.append) for item in items
-    )
-    return list(map(analyse, trials)), errors
+def _documents(item: Record | Trial, on_error: OnError) -> Iterator[Document]:
+    return map(analyse, [item] if isinstance(item, Trial) else parse_record(item, on_error))

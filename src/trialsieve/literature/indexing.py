@@ -6,11 +6,11 @@ from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
 
-from trialsieve.common.errors import InputError, OnError, stop
-from trialsieve.common.parallel import batched, map_in_parallel
+from trialsieve.common.errors import OnError, stop
 from trialsieve.common.paths import index_folder
 from trialsieve.literature.analysis import analyse
 from trialsieve.literature.reading import Record, find_records, parse_record
+from trialsieve.search.analysing import analyse_in_parallel
 from trialsieve.search.segment import Document
 from trialsieve.search.store import StoreWriter, has_store, write_store
 
@@ -49,13 +49,11 @@ def index_articles(
 ) -> Changes:
     with write_store(article_folder(index), KIND) as store:
         job = _Job(store, advance)
-        batches = batched(job.unread(find_records(sources, on_error)), _BATCH)
-        for documents, errors in map_in_parallel(_analyse_batch, batches, workers):
-            for error in errors:
-                on_error(error)
-            for document in documents:
-                job.add(document)
-            advance(len(documents))
+        records = job.unread(find_records(sources, on_error))
+        for document in analyse_in_parallel(
+            _documents, records, _BATCH, on_error, advance, workers
+        ):
+            job.add(document)
         job.commit()
     return job.changes
 
@@ -111,11 +109,5 @@ def _fingerprint(record: Record) -> int:
     return xxh3_64_intdigest(record.content, xxh3_64_intdigest(ascii(record.file_stem).encode()))
 
 
-def _analyse_batch(records: list[Record]) -> tuple[list[Document], list[InputError]]:
-    errors: list[InputError] = []
-    documents = [
-        analyse(article, _fingerprint(record))
-        for record in records
-        for article in parse_record(record, errors.append)
-    ]
-    return documents, errors
+def _documents(record: Record, on_error: OnError) -> Iterator[Document]:
+    return (analyse(article, _fingerprint(record)) for article in parse_record(record, on_error))

@@ -86,20 +86,21 @@ class Segment:
         )
 
     def documents(self, wanted: Rows) -> Iterator[Document]:
-        """The documents as they were given, for merging segments without analysing again."""
+        """The documents as they were given, so that they can join another segment."""
         rows = self.arrays["rows"]
         order = np.argsort(rows, kind="stable")
         terms = np.repeat(self.arrays["terms"], np.diff(self.arrays["starts"]))[order]
         weights = self.arrays["weights"][order].astype(np.float32)
         edges = np.r_[0, np.cumsum(np.bincount(rows, minlength=len(self)))]
-        columns, blobs = self._names("column."), self._names("blob.")
+        columns = {name: self.column(name) for name in self._names("column.")}
+        blobs = self._names("blob.")
         for row in wanted.tolist():
             span = slice(edges[row], edges[row + 1])
             yield Document(
                 self.arrays["ids"][row].decode(),
                 terms[span],
                 weights[span],
-                {name: self.column(name)[row] for name in columns},
+                {name: column[row] for name, column in columns.items()},
                 {name: self.blob(name, row) for name in blobs},
             )
 
