@@ -53,7 +53,11 @@ class Search:
             key = f"{plain_name(self.words[specimen[1] : self.first])} {found[0].measure}"
             span = place(self.tokens, specimen[1], found[0].last)
             return [replace(found[0], measure=key, known=False, **span)]
-        if phrases("not current", True).at(self.words, self.first):
+        # The lowest T-score is that of the worst bone, and not of an earlier day.
+        if (
+            phrases("not current", True).at(self.words, self.first)
+            and found[0].measure != "t_score"
+        ):
             return [replace(reading, earlier=True) for reading in found]
         return found
 
@@ -236,6 +240,8 @@ class Search:
         """A change, a count, a year or a distance, and not the measure's value."""
         before, after = self.words[quantity.first - 1], word_at(self.words, quantity.last)
         is_reference = before in ("uln", "lln", "ref", "reference")
+        if self.words[quantity.first : quantity.last] == ["twice"] and not amount.unit:
+            return True
         if is_reference or before == "than" or meanings("other quantity").get(after) == "change":
             return True
         if amount.unit in TIME_UNITS and self.named.subject.key == "gestational_age":

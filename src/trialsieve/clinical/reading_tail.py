@@ -86,6 +86,7 @@ class _Tail:
         following = self.quantities.get(at + 1)
         after = following is not None and _is_now(self.words, following.last)
         now = after or meanings("follow").get(word_at(self.words, at + 1)) == "later"
+        now = now or any(_is_it_now(self.words, at + i) for i in range(_MOST_WORDS_TO_NEXT_VALUE))
         if self.head.amount.value is None:
             return self.words[at] == ";"
         return now if self.words[at] == ";" else after and self.words[at] == "."
@@ -170,6 +171,9 @@ class _Tail:
         before, after = words[first - 1], word_at(words, quantity.last)
         cues = map(meanings("follow").get, words[max(first - 2, free_from) : first])
         order = next(filter(None, cues), "")
+        if words[first - 2] == "to" and before.isalpha() and before not in meanings("filler"):
+            order = ""  # `back to walking 2 miles`
+        order = "later" if _is_it_now(words, first - 2) else order
         if words[first] == ">" and before in ("-", "="):
             amount, order = Amount.exactly(amount.numbers[0], amount.unit), "later"
         elif _is_now(words, quantity.last) and before in ("and", ",", ";", ".", "but"):
@@ -187,6 +191,13 @@ class _Tail:
 
 def _is_now(words: list[str], at: int) -> bool:
     return phrases("now").at(words, at) is not None
+
+
+def _is_it_now(words: list[str], at: int) -> bool:
+    """`it is now 1.2`, `last week it was 7.8%`."""
+    if word_at(words, at) != "it":
+        return False
+    return _is_now(words, at + 2) or phrases("now", True).at(words, at) is not None
 
 
 def _sex_of(word: str) -> Sex | None:

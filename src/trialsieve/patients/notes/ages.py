@@ -44,7 +44,8 @@ _AGE = pattern(rf"""(?<![\w.])(?:
     | (?P<terse>\d{{1,3}})\s?[/,-]?\s?(?:(?-i:[MF])|male|female|(?:wo)?man)\b(?![/-]\w)
     # M/58; Male, 58; woman of 58; she is 58; Mr. Smith, 58,
     | (?:(?:(?-i:[MF])\s?[/,]|(?:{_PERSON})(?:,|\sof)
-        |(?:s?he|patient)\sis(?:\snow)?|(?:weeker|preterm|term),?\snow)\s?
+        |(?:s?he|patient|(?:mr|mrs|ms|miss)\b\.?(?-i:\ [A-Z][\w-]{{0,20}}|\ {{1,30}}))\sis(?:\snow)?
+        |(?:weeker|preterm|term),?\snow)\s?
         |(?:mr|mrs|ms|miss)\b[^,\n]{{0,40}},\s)
       (?P<n3>\d{{1,3}})(?:{_GAP}(?P<u4>{_UNIT})(?:{_GAP}old)?)?
       (?=\s?(?:[,;)]|\.(?!\d)|$|with\b|and\s[a-z]|who\b|w/))
@@ -57,6 +58,9 @@ _AGE = pattern(rf"""(?<![\w.])(?:
     | (?:day\sof\slife|dol)\s?\#?(?P<day>\d\d?)\b
 )""")
 _OPENING_AGE = re.compile(r"[^.:\n\d]{2,60},\s(\d{1,3}),\s(?!\d)")
+_AGE_AFTER_TITLE = pattern(r"""[^.\n\d]{2,70}\.\s
+    (?![^,\n]{0,40}\b(?:pulse|rate|hr|weight|score|sats?|room|bed|ward|is|was)\b)
+    [^.:,\n\d]{2,40}\.?,\s([1-9]\d)(?:\syears)?,\s(?!\d)""")
 _NEWBORN = pattern(r"""(?:^|[.:]\s)
     (?:(?:an?|the|this|term|preterm|premature|full-term|male|female|patient\sis)\s){0,5}
     (newborn|neonate|infant)\b""")
@@ -136,6 +140,8 @@ def _ages(text: str) -> Iterator[Found[Age]]:
             continue
         if (age := _age_of(match)).low < _OLDEST:
             yield Found(age, start, end)
+    if bare := _AGE_AFTER_TITLE.match(text):  # "Chest clinic. Retired driver, 66, with"
+        yield Found(Age.stated(int(bare[1])), *bare.span(1))
 
 
 def _is_terse_age(match: re.Match[str], before: str) -> bool:

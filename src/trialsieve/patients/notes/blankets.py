@@ -20,6 +20,7 @@ _NARROWERS = word_set(
 )
 _AUXILIARIES = word_set("has have had was were been yet ever")
 _STATED = word_set("given started reported noted taken received recorded")
+_RELAPSE = word_set("relapse recurrence progression")
 _PARTIAL_HEADINGS = word_set("psychiatric obstetric birth drugs")
 _SECTION_SCOPES = {
     Section.HISTORY: Scope.CONDITIONS,
@@ -44,6 +45,12 @@ def read_blankets(note: Note) -> Iterator[Blanket]:
             yield Blanket(scope=Scope(scope), concept=concept, **note.basis(cue))
 
 
+def is_for_relapse(note: Note, index: int) -> bool:
+    """ "No chemotherapy | for the recurrence" leaves open what was given before it."""
+    rest = note.words[index : index + 3]
+    return rest[:1] == ["for"] and not _RELAPSE.isdisjoint(rest)
+
+
 def _is_own(note: Note, cue: Cue) -> bool:
     context = note.context(cue)
     is_kin = cue.first > note.clause(cue.first)[0] and note.contexts[cue.first - 1].other_person
@@ -51,7 +58,9 @@ def _is_own(note: Note, cue: Cue) -> bool:
 
 
 def _is_narrowed(note: Note, cue: Cue) -> bool:
-    """ "Not in good health", "never treated with insulin"."""
+    """ "Not in good health", "never treated with insulin", "nothing given for relapse"."""
+    if cue.value == "treatment" and is_for_relapse(note, cue.last):
+        return True
     names_treatment = note.words[cue.last - 1] == "treated" and note.word(cue.last) == "with"
     return names_treatment or note.word(cue.first - 1) == "not"
 
@@ -80,7 +89,7 @@ def _closes(note: Note, cue: Cue) -> bool:
         if _is_limited_in_time(note, opens, closes) or "on" in note.words[before + 1 : cue.first]:
             return False
         if following[:1] == ["for"] and cue.value.startswith("treatment"):
-            return not any(note.named[cue.last : cue.last + 4])
+            return not (any(note.named[cue.last : cue.last + 4]) or is_for_relapse(note, cue.last))
     verb = [word for word in note.words[cue.last : cue.last + 4] if word not in _AUXILIARIES]
     if verb and verb[0] in _STATED:  # "No treatment has been given"
         return True

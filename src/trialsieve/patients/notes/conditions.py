@@ -20,6 +20,7 @@ _AFTER_MODIFIER = word_set("on with by since for in and at after off without und
 _DENIALS = word_set("not never no without partially")
 _ENDS = word_set("resolved cured healed")
 _ENDS_ALONE = word_set("cleared recovered eradicated settled")  # Not "cleared for surgery".
+_REPAIRS = word_set("repair stripping")
 _STATES = word_set("is are remains remain")
 _OVER = (Activity.RESOLVED, Activity.REMISSION)
 _ONLY_BEFORE = word_set("new acute current presents presenting admitted being remote")
@@ -98,8 +99,11 @@ def _condition(
     activity = _activity(note, mention, modifiers("activity"), horizon)
     if context.negated and activity in _OVER:
         activity = None
-    has_ended = context.ended or note.words[mention.first : mention.last] == ["pregnancies"]
-    if has_ended and activity is None and not context.negated:
+    if (
+        (context.ended or _is_over(note, mention, when))
+        and activity is None
+        and not context.negated
+    ):
         activity = Activity.RESOLVED
     if activity in _OVER:
         context = replace(context, past=True)
@@ -118,6 +122,17 @@ def _condition(
     )
 
 
+def _is_over(note: Note, mention: Mention, when: When) -> bool:
+    """ "Two pregnancies", "her last pregnancy", "hernia repair in 2011"."""
+    words = note.words[mention.first : mention.last]
+    if words == ["pregnancy"]:
+        return note.word(mention.first - 1) in ("last", "previous", "prior")
+    if note.word(mention.last) in _REPAIRS:
+        is_dated = when.began is not None and when.began.latest.year < note.origin.anchor.year - 1
+        return is_dated or note.word(mention.first - 1) in ("p", "post", "prior", "previous")
+    return words == ["pregnancies"]
+
+
 def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Activity | None:
     """The last word on it, but "active" yields to anything more telling."""
     stated = [
@@ -131,6 +146,9 @@ def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Ac
     for cue in note.cues.within("activity", mention.last, ceiling):
         is_over = cue.value == "remission" or note.words[cue.first] in _ENDS
         is_over |= note.words[cue.first] in _ENDS_ALONE and note.ends_field(cue.last)
+        is_tumour = is_a(mention.concept, "tumor") or is_a(mention.concept, "metastasis")
+        if is_tumour and note.words[cue.first] in ("recovered", "healed"):
+            continue  # From its treatment.
         heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
         is_said = cue.value != "active" and note.word(cue.first - 1) in _STATES
         if (is_over or is_said) and not heads_next and not _is_denied(note, cue):

@@ -77,9 +77,9 @@ def find_events(
 
 def _was_removed(note: Note, condition: Event, procedure: Event) -> bool:
     """ "Colon cancer resected in 2011" dates the cancer too."""
-    is_next = (
-        procedure.is_treatment and not condition.is_treatment and condition.last == procedure.first
-    )
+    gap = note.words[condition.last : min(procedure.first, condition.last + 4)]
+    is_staged = gap[:1] == ["stage"] and len(gap) == 2
+    is_next = procedure.is_treatment and not condition.is_treatment and (not gap or is_staged)
     return is_next and note.words[procedure.first].endswith("ed")
 
 
@@ -128,7 +128,8 @@ def _owner(
     if word in ("last", "final") and noun in _DOSES:
         # "The last dose was on 12 May" may come a sentence later.
         drugs = (e for e in reversed(before) if e.mentions[0].kind is Kind.DRUG)
-        given = (drug for drug in drugs if not note.context(drug).negated)
+        named = (drug for drug in drugs if note.word(drug.first - 1) != "only")  # "Her only chemo"
+        given = (drug for drug in named if not note.context(drug).negated)
         return next((drug for drug in given if time.first - drug.last < REACH), None)
     if word in ("last", "first") and noun in _OTHER_LASTS:
         return None
@@ -148,7 +149,10 @@ def _owner(
         return None
     if len(before) > 1 and before[-2].is_treatment and not previous.is_treatment:
         # "Colectomy for cancer in 2019" dates the operation.
-        return before[-2] if note.word(before[-2].last) == "for" and not edge else previous
+        is_its_own = not edge or word in ("finished", "completed", "discontinued")
+        return (
+            before[-2] if note.word(before[-2].last) in ("for", "to") and is_its_own else previous
+        )
     return previous
 
 

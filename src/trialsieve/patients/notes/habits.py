@@ -90,7 +90,7 @@ def _has_quit(note: Note, cue: Cue) -> bool:
 
 def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
     context = note.contexts[cue.last - 1 if topic is Topic.BREASTFEEDING else cue.first]
-    has_stopped = note.word(cue.last) == "until"
+    has_stopped = note.word(cue.last) in ("until", "removed")
     if topic is Topic.MENOPAUSE and cue.value == "not_now" and (has_stopped or context.past):
         return None  # "Regular periods until 2022"
     if cue.value != "current":
@@ -100,7 +100,8 @@ def _reproductive(note: Note, topic: Topic, cue: Cue) -> Use | None:
     if context.negated:
         return None if topic is Topic.STERILITY else Use.NOT_NOW
     can_end = topic in (Topic.BREASTFEEDING, Topic.CONTRACEPTION)
-    return Use.PRIOR if can_end and (context.past or has_stopped) else Use.CURRENT
+    was_last = note.word(note.phrase(cue)[0]) == "last"  # "Last took the pill in 2022"
+    return Use.PRIOR if can_end and (context.past or has_stopped or was_last) else Use.CURRENT
 
 
 def _is_within_a_year(note: Note, cue: Cue, times: Sequence[Time]) -> bool:

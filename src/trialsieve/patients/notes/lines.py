@@ -59,9 +59,17 @@ def count_lines(
     leads = [regimen[0] for regimen in full]
     dated = len({d.began for d in leads if d.began and d.ended and d.began != d.ended})
     low = max(numbered, failed, dated, min(1, len(full)))
-    unnumbered = sum(regimen[0].line is None for regimen in regimens)
+    unnumbered = sum(_most_lines(regimen) for regimen in regimens if regimen[0].line is None)
     high = max(low, numbered + unnumbered)
     return _lines(regimens[-1][0], Amount(low, high), stated=False)
+
+
+def _most_lines(regimen: list[Treatment]) -> int:
+    """ "Failed imatinib, dasatinib and ponatinib" and "FOLFOX, FOLFIRI" may list several."""
+    first, quoted = regimen[0], regimen[0].evidence
+    is_list = "," in quoted.quote[first.end - quoted.start : regimen[-1].start - quoted.start]
+    named = sum(bool(vocabulary().components(drug.concept)) for drug in regimen)
+    return len(regimen) if is_list and (named or first.response) else max(1, named)
 
 
 def _regimens(treatments: Sequence[Treatment]) -> list[list[Treatment]]:

@@ -1,22 +1,30 @@
 """Tests and vaccines that go by the name of a drug or a disease: "opiates negative", "hep B x3"."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
+from trialsieve.clinical.cues import read_units
+from trialsieve.clinical.marker_finder import MarkerMention
 from trialsieve.clinical.mentions import Mention
 from trialsieve.clinical.vocabulary import Kind
-from trialsieve.patients.notes.cues import phrases, word_set
-from trialsieve.patients.notes.note import Note, concept_named, is_a, starting_in
+from trialsieve.patients.notes.cues import Role, phrases, word_set
+from trialsieve.patients.notes.note import Note, concept_named, covering, is_a, starting_in
 
 _JOINERS = word_set(", / & and or")
 _LINKS = word_set(": - ( is are was were all both")
 _SPECIMEN_LINKS = word_set(": - ( for")
 _STATES = word_set("has known with to from of for active acute")
+_STATING: tuple[Role, ...] = ("stating", "found", "use", "activity", "quality", "edge")
+_NOT_IN_A_PANEL = word_set("since in : pmh viral load rna dna")
 _COUNT = r"(?:\d|one|two|three|four|both|all)"
 _COURSE = re.compile(
     rf"(?:[(:-] )?(?:(?:{_COUNT} (?:- |/ \d |of \d )?|[x×] ?\d |# \d )(?:doses?|shots?|jabs?)"
     r"\b(?! of)|(?:dose|#) \d\b|(?:primary )?series"
     r"|(?:is |are )?(?:up (?:- )?to (?:- )?date|utd)\b)"
+)
+_LEVEL = re.compile(
+    r"(?i)(?: level)?(?: of| is| was|:)? [\d.,]{1,7} ?(?:[muµμ]i?u|[np]g|[np]mol)/[md]?l\b"
 )
 _REPEATED = re.compile(r"(?:\( )?[x×] ?[1-5]\b(?! (?:d|w|m|y|h))")
 
@@ -40,6 +48,13 @@ def mark_drug_tests(note: Note) -> None:
             note.deny(start, end, note.quote(result))
         elif is_tested or (result.value == "denied" and not is_taken and _is_street(note, start)):
             note.leave_unsaid(start, end, note.quote(result))
+
+
+def mark_levels(note: Note) -> None:
+    """ "EPO 9 mIU/mL" is a level in the blood, and shows no treatment."""
+    for name in note.mentions:
+        if name.kind is Kind.DRUG and _LEVEL.match(note.tokens.text, name.end):
+            note.leave_unsaid(name.first, name.last, "level")
 
 
 def _first_substance(note: Note, opens: int, end: int) -> int:
@@ -66,6 +81,23 @@ def _is_result(note: Note, index: int) -> bool:
 def _is_street(note: Note, index: int) -> bool:
     cue = note.cues.at("drug_use", index) or note.cues.at("alcohol", index)
     return cue is not None and cue.last == index + 1 and note.words[index] != "ivdu"
+
+
+def mark_infection_tests(note: Note, markers: Sequence[MarkerMention]) -> None:
+    """No item of "HIV, CMV IgM and throat culture negative" is an infection that was found."""
+    has_result = covering(markers, len(note.words))
+    for result in note.cues.all("assay"):
+        opens, end = note.clause(result.first)[0], result.first
+        if result.value != "denied" or "and" not in note.words[max(opens, end - 6) : end]:
+            continue
+        stated = (note.cues.within(role, opens, end) for role in _STATING)
+        if any(stated) or not _NOT_IN_A_PANEL.isdisjoint(note.words[opens:end]):
+            continue
+        tested = {u.first for u in read_units(note.tokens, opens, end, ()) if u.role == "tested"}
+        names = starting_in(note.mentions, opens, end)
+        if all(name.first in tested or name.kind is Kind.ORGANISM for name in names):
+            for name in (name for name in names if not has_result[name.first]):
+                note.leave_unsaid(name.first, name.last, note.quote(result))
 
 
 def mark_vaccines(note: Note) -> None:

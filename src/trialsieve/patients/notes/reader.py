@@ -31,7 +31,12 @@ from trialsieve.patients.notes.forms import mark_answers, mark_boxes
 from trialsieve.patients.notes.gestation import read_gestation
 from trialsieve.patients.notes.habits import read_statuses
 from trialsieve.patients.notes.lines import read_stated_lines
-from trialsieve.patients.notes.namesakes import mark_drug_tests, mark_vaccines
+from trialsieve.patients.notes.namesakes import (
+    mark_drug_tests,
+    mark_infection_tests,
+    mark_levels,
+    mark_vaccines,
+)
 from trialsieve.patients.notes.note import TREATMENTS, Note, Origin, covering, is_a
 from trialsieve.patients.notes.passages import read_passages
 from trialsieve.patients.notes.relatives import has_died, mark_relatives
@@ -41,8 +46,8 @@ from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_
 
 _GRADED = word_set("stage class grade to of up , ( i ii iii iv")
 _AMENDMENTS = (
-    mark_shorthand, mark_drug_tests, mark_vaccines, mark_relatives, mark_examples, mark_answers,
-    mark_boxes, mark_recoveries,
+    mark_shorthand, mark_drug_tests, mark_levels, mark_vaccines, mark_relatives, mark_examples,
+    mark_answers, mark_boxes, mark_recoveries,
 )  # fmt: skip
 
 
@@ -60,6 +65,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     tokens = note.tokens
     times = find_times(tokens, origin.anchor, born)
     markers = find_markers(tokens)
+    mark_infection_tests(note, markers)
     readings = [reading for reading in find_readings(tokens) if not _is_dose(note, reading)]
     events = find_events(note, _named(note, readings, markers), times, readings)
     doses = find_doses(tokens) if any(event.is_treatment for event in events) else []

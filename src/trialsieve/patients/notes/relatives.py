@@ -17,9 +17,13 @@ _BEFORE_KIN = word_set(
     "his her their my the a one two three four both 2 3 4 older younger elder twin maternal "
     "paternal - *"
 )
-_TELLS = word_set("has have had was is died with : developed suffers suffered also")
+_TELLS = word_set("has have had was is died with : developed suffers suffered also became tested")
 _GOES_ON = word_set("had died also who later diagnosed")
 _PATIENT = word_set("pmh pmhx personal patient pt he she i you but himself herself")
+_NEW_CLAUSE = word_set(
+    ", ; : - ( his her him their so because when while since however although whereas "
+    "presents presented"
+)
 _DEATH = word_set("died passed")
 _SOMEONE_ELSE = rf"\b(?:{KIN}|(?:his|her|their)\ (?:{CHILD})|twin|family|dog|cat|pet|widow\w*)\b"
 
@@ -96,14 +100,18 @@ def _rest(words: list[str], kin: Cue, last: int, turns: frozenset[str]) -> Itera
     """To the end of the sentence, or to one of the words that may turn it to the patient."""
     verb = words[kin.last]
     is_theirs = kin.value == "they" and verb != ":"
+    in_main_clause = verb != ":"
     for index in range(kin.last, last - 1):
         word, following = words[index], words[index + 1]
         if word in turns or following in turns:
             return
+        in_main_clause = (
+            in_main_clause and following not in _NEW_CLAUSE and (word, following) != ("and", "the")
+        )
         if word == ";":
             if following not in _GOES_ON and (verb != ":" or ":" in words[index : index + 5]):
                 return
             is_theirs = True
         is_theirs = is_theirs or word in ("who", kin.value)
-        if is_theirs:
+        if is_theirs or in_main_clause:
             yield index + 1

@@ -13,6 +13,7 @@ from trialsieve.clinical.staging import StageMention
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Condition, MarkerResult, Measurement, Staging
 from trialsieve.patients.notes.cues import word_set
+from trialsieve.patients.notes.gestation import is_earlier_birth
 from trialsieve.patients.notes.note import (
     REACH,
     Note,
@@ -27,6 +28,10 @@ _CHANGES = word_set("lost lose losing gained gain gaining")
 _NEEDS = word_set("need needs require requires")
 _OTHER_PRESSURES = word_set("pa pulmonary rv eye intraocular exercise")
 _BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
+_ENDS_ASIDE = frozenset([",", ".", ";", "(", "\n", ""])
+_OF_MRI = word_set("weighted lesions hyperintense hyperintensity hypointense signal flair")
+_EXTREMES = word_set("nadir peak peaked")
+_UNBORN = word_set("fetus foetus fetal foetal embryo")
 _SITELESS = ("tumor", "cancer", "carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 
 
@@ -45,22 +50,40 @@ def read_measurements(
             and reading.amount.unit != "normal"
         ):
             continue
-        if _is_something_else(reading, lead_in):
+        if _is_something_else(note, reading, lead_in):
             continue
+        if not reading.known and starting_in(times, reading.last - 1, reading.last):
+            continue  # "EGD 12/03"
         when = date_of(note, reading, readings, times)
         when = when if when.began else date_of_episode(note, reading, readings, times)
-        is_back_then = lead_in == ["was"] or not _BACK_THEN.isdisjoint(lead_in)
         yield Measurement(
             measure=reading.measure,
             amount=reading.amount,
             normal=reading.normal,
-            earlier=reading.earlier or (when.began is None and is_back_then),
+            earlier=reading.earlier
+            or (when.began is None and _is_back_then(note, reading, lead_in)),
             **note.basis(reading, when, Context(past=context.past)),
         )
 
 
-def _is_something_else(reading: Reading, lead_in: list[str]) -> bool:
+def _is_back_then(note: Note, reading: Reading, lead_in: list[str]) -> bool:
+    """ "(was 196/104)", "a creatinine peak of 3.4", "165/100 at diagnosis"."""
+    if lead_in == ["was"] or lead_in[-2:] == ["(", "was"]:
+        return True
+    if not _BACK_THEN.isdisjoint(lead_in) or not _EXTREMES.isdisjoint(
+        note.words[reading.first : reading.last]
+    ):
+        return True
+    ends = (i for i in range(reading.last, reading.last + 7) if note.word(i) in _ENDS_ASIDE)
+    return bool(note.cues.within("bygone", reading.last, next(ends, reading.last + 7)))
+
+
+def _is_something_else(note: Note, reading: Reading, lead_in: list[str]) -> bool:
     """ "Lost 10 kg weight", "PA pressure 60/25", "needs platelets above 50"."""
+    if reading.measure == "gestational_age":
+        return is_earlier_birth(note, reading)
+    if reading.measure == "heart_rate":
+        return not _UNBORN.isdisjoint(note.words[note.clause(reading.first)[0] : reading.first])
     if reading.amount.value is None and not _NEEDS.isdisjoint(lead_in):
         return True
     if reading.measure in ("sbp", "dbp"):
@@ -74,6 +97,10 @@ def read_markers(
     for mention in found:
         context, marker = note.context(mention), mention.marker
         if context.other_person or context.uncertain or context.hypothetical:
+            continue
+        if not {"false", "falsely"}.isdisjoint(
+            note.words[max(0, mention.first - 2) : mention.first]
+        ):
             continue
         is_denied = not mention.stated or note.word(mention.first - 1) in ("no", "not", "without")
         if context.negated and is_denied and marker.state == "positive":
@@ -100,7 +127,12 @@ def read_stages(
             continue
         if (test := note.cues.at("tail", mention.last)) and test.value in ("test", "tests"):
             continue  # "Metastatic screen"
-        if context.negated and stage.present:
+        if (
+            stage.axis == "T"
+            and note.word(mention.last + (note.word(mention.last) == "-")) in _OF_MRI
+        ):
+            continue
+        if context.negated and stage.present and note.words[mention.last - 1] != "free":
             if stage.axis not in ("extent", "site", "course"):
                 continue
             stage = stage.negated()

@@ -156,7 +156,7 @@ class _Shorthand:
                 self._apply(cue, cue.last, self._list_end(cue.last + 1, last))
             return
         if cue.value == "suspected":  # "Evaluated for cough" leaves no doubt of the cough.
-            for name in starting_in(self.note.mentions, cue.last, min(last, cue.last + 2))[:1]:
+            for name in starting_in(self.note.mentions, cue.first, min(last, cue.last + 2))[:1]:
                 if name.kind is Kind.CONDITION and self.note.word(cue.last) not in _OWNED:
                     doubted = replace(self.contexts[name.first], uncertain=True)
                     self.contexts[name.first : name.last] = [doubted] * (name.last - name.first)

@@ -2,6 +2,7 @@
 
 from trialsieve.clinical.vocabulary import Kind
 from trialsieve.patients.facts import Response, Section, Use
+from trialsieve.patients.notes.blankets import is_for_relapse
 from trialsieve.patients.notes.cues import Cue, word_set
 from trialsieve.patients.notes.events import Event, is_anticancer
 from trialsieve.patients.notes.note import Note, concept_named, is_a
@@ -16,6 +17,10 @@ _THE_DRUG = word_set(
 _REASONS = word_set(") because due owing as and")
 _DOSES = word_set("cycle cycles dose doses refill course extra")
 _TO_THE_DRUG = word_set("to on of after despite")
+_GIVEN_ONCE = ("vaccine", "contrast agent", "gadolinium", "anesthetic")
+_NOW = word_set("is has now currently still remains continues")
+_BEFELL = word_set("had developed suffered")
+_PASSED = word_set("resolved recovered settled")
 _RESULT_WORDS = ("neg", "-ve", "absent", "unremarkable", "nonreactive")
 
 
@@ -93,7 +98,11 @@ class Usage:
 
     def _denied(self) -> Use:
         note, event = self.note, self.event
-        if "mentioned" in (self.said, self.then) or self._is_narrowed():
+        if (
+            "mentioned" in (self.said, self.then)
+            or self._is_narrowed()
+            or is_for_relapse(note, event.last)
+        ):
             return Use.MENTIONED
         # From the negator that governs it to the next one.
         negators = [i for i in range(self.opens, self.closes) if note.words[i] in _NEGATORS]
@@ -143,6 +152,8 @@ class Usage:
             return Use.PRIOR
         if self.response is Response.FAILED and self.against_cancer:
             return Use.PRIOR
+        if self._tells_of_side_effect():
+            return Use.PRIOR
         can_go_on = self.lasts or self.against_cancer
         if said in ("current", "kept") and (then == "last" or not ran_its_course):
             return Use.CURRENT if self.lasts or (said == "kept" and can_go_on) else Use.PRIOR
@@ -154,7 +165,7 @@ class Usage:
         is_begun = self.lasts and (stays or said == "started")
         if is_begun and not (self.response or ran_its_course):
             return Use.CURRENT
-        is_over = said == "prior" or then == "last" or has_ended or self.response
+        is_over = said == "prior" or then in ("last", "once") or has_ended or self.response
         return Use.PRIOR if is_over else None
 
     def _inherited(self, previous: "tuple[Event, Use] | None") -> Use | None:
@@ -176,6 +187,14 @@ class Usage:
         section = note.sections[event.first]
         if context.hypothetical:
             return Use.PLANNED if context.planned else Use.MENTIONED
+        lead_in = note.words[self.opens : event.first]
+        if (
+            lead_in[:1] == ["for"]
+            and len(lead_in) <= 2
+            and lead_in[-1].isalpha()
+            and self.closes - event.last <= 3
+        ):
+            return Use.MENTIONED  # "For palliative radiotherapy."
         if context.ended or section is Section.PROCEDURES:
             return Use.PRIOR
         if section is Section.MEDICATIONS:
@@ -184,12 +203,40 @@ class Usage:
             return Use.PLANNED
         if untreated and self.against_cancer and not self.said:
             return Use.MENTIONED
-        if not self.lasts or (context.past and section is not Section.HISTORY):
+        if (
+            not self.lasts
+            or self._was_a_course()
+            or (context.past and section is not Section.HISTORY)
+        ):
             return Use.PRIOR
         manners = note.cues.within("manner", event.first - 2, event.last + 3)
-        in_courses = self.against_cancer or is_a(event.mentions[0].concept, "vaccine")
+        in_courses = self.against_cancer or any(
+            is_a(event.mentions[0].concept, name) for name in _GIVEN_ONCE
+        )
         is_maintained = any(cue.value == "maintenance" for cue in manners)
         return Use.PRIOR if in_courses and not is_maintained else Use.CURRENT
+
+    def _was_a_course(self) -> bool:
+        """ "Three months of warfarin", "needed insulin for a day", "A, B and C all failed"."""
+        note, event = self.note, self.event
+        outcomes = note.cues.within("response", event.last, self.closes)
+        if any(cue.value == "failed" and note.words[cue.first - 1] == "all" for cue in outcomes):
+            return True
+        length = note.words[max(self.opens, event.first - 2) : event.first]
+        is_measured_out = length[1:] == ["of"] and length[0].rstrip("s") in _TIME_WORDS
+        was_needed = length[-1:] in (["needed"], ["required"]) and length[0] not in ("has", "as")
+        is_closed = was_needed or "only" in note.words[event.last : note.phrase(event)[1]]
+        return is_measured_out or (is_closed and event.when.duration is not None)
+
+    def _tells_of_side_effect(self) -> bool:
+        """ "Had neuropathy on paclitaxel, resolved" does not say that it is still given."""
+        note, first = self.note, self.event.first
+        if note.word(first - 1) != "on" or not _NOW.isdisjoint(note.words[self.opens : first]):
+            return False
+        after = note.words[self.event.last : min(self.ceiling, self.event.last + 5)]
+        before = note.words[note.phrase(self.event)[0] : first]
+        has_passed = not _PASSED.isdisjoint(after) and after[0] in (",", "but", "(")
+        return has_passed or (self.against_cancer and not _BEFELL.isdisjoint(before))
 
     def _leading(self) -> str:
         note, first = self.note, self.event.first
@@ -212,6 +259,8 @@ class Usage:
 
     def _reaches(self, cue: Cue) -> bool:
         gap = self.note.words[cue.last : self.event.first]
+        if cue.value == "prior" and gap[-2:] == ["and", "was"]:
+            return False  # "Failed high-flow and was intubated"
         near = self.note.cues.at("near", cue.first)
         if near and near.last == cue.last:
             is_date = cue.value == "current" and gap and gap[0][0].isdigit() and "mg" not in gap
@@ -227,6 +276,8 @@ class Usage:
             if cue.value == "replaced":
                 return "stopped" if cue.first - last <= 1 else ""
             before = note.word(cue.first - 1)
+            if (before, cue.value) == ("be", "stopped"):
+                return ""  # "Can be held" and "to be stopped" are still taken.
             is_denied = before in ("no", "not", "change", "none") and not self.context.negated
             is_close = cue.first - last <= 6 and "," not in note.words[last : cue.first - 1]
             if is_denied and is_close and (before, cue.value) == ("not", "planned"):
