@@ -105,6 +105,8 @@ class Cues:
     def within(self, role: Role, first: int, last: int) -> list[Cue]:
         """Those that begin in the range."""
         firsts = self._firsts[role]
+        if not firsts or firsts[-1] < first:
+            return []
         return self._found[role][bisect_left(firsts, first) : bisect_left(firsts, last)]
 
     def at(self, role: Role, first: int) -> Cue | None:

@@ -127,9 +127,9 @@ class Note:
     def phrase(self, span: Spanned) -> tuple[int, int]:
         """The clause, cut at the commas on either side."""
         first, last = self.clause(span.first)
-        before = (i + 1 for i in range(span.first - 1, first - 1, -1) if self.words[i] == ",")
-        after = (i for i in range(span.last, last) if self.words[i] == ",")
-        return next(before, first), max(span.last, next(after, last))
+        before = [*reversed(self.words[first : span.first]), ","]
+        after = [*self.words[span.last : last], ","]
+        return span.first - before.index(","), span.last + after.index(",")
 
     def context(self, span: Spanned) -> Context:
         return self.contexts[span.first]

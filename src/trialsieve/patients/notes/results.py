@@ -28,7 +28,7 @@ _CHANGES = word_set("lost lose losing gained gain gaining")
 _NEEDS = word_set("need needs require requires")
 _OTHER_PRESSURES = word_set("pa pulmonary rv eye intraocular exercise")
 _BACK_THEN = word_set("previously initially baseline formerly prior previous nadir peak")
-_ENDS_ASIDE = frozenset([",", ".", ";", "(", "\n", ""])
+_ENDS_ASIDE = frozenset([",", ".", ";", "(", "\n"])
 _OF_MRI = word_set("weighted lesions hyperintense hyperintensity hypointense signal flair")
 _EXTREMES = word_set("nadir peak peaked")
 _UNBORN = word_set("fetus foetus fetal foetal embryo")
@@ -74,8 +74,8 @@ def _is_back_then(note: Note, reading: Reading, lead_in: list[str]) -> bool:
         note.words[reading.first : reading.last]
     ):
         return True
-    ends = (i for i in range(reading.last, reading.last + 7) if note.word(i) in _ENDS_ASIDE)
-    return bool(note.cues.within("bygone", reading.last, next(ends, reading.last + 7)))
+    cues = note.cues.within("bygone", reading.last, reading.last + 7)
+    return bool(cues) and _ENDS_ASIDE.isdisjoint(note.words[reading.last : cues[0].first])
 
 
 def _is_something_else(note: Note, reading: Reading, lead_in: list[str]) -> bool:
