@@ -28,8 +28,8 @@ def analyse_in_parallel(
         for error in errors:
             on_error(error)
         for segment in segments:
-            advance(len(segment))
             yield from segment.documents(np.arange(len(segment)))
+            advance(len(segment))
 
 
 def _analyse_batch(
