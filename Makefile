@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test bench models docs
+.PHONY: demo test bench faults models docs
 
 demo: $(VENV)/.base
 	$(BIN)/trialsieve demo
@@ -14,6 +14,9 @@ test: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto -ra
+
+faults: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.faults
 
 # These two need the real data: see docs/benchmarks.md.
 bench: $(VENV)/.dev
