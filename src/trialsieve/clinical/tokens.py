@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 # The pattern opens with a plain set and tries a-z before other letters, which makes it quick.
 _TOKEN = re.compile(
     r"""( [\S\n] (?: (?<=[A-Za-z]) [a-z]*+ [^\W_]*+
-                   | (?<=\d) \d*+ (?:[.,]\d++)*+
+                   | (?<=\d) \d*+ (?:[.,]\d++)*
                    | (?<=[^\W_]) [^\W_]*+
                    | ) )""",
     re.VERBOSE,
