@@ -106,3 +106,8 @@ def test_a_tar_header_that_claims_a_vast_name_is_not_read():
 def test_a_zip_whose_unpacking_cannot_be_bounded_is_refused():
     with pytest.raises(InputError, match="other than Deflate"):
         contents("a.zip", zipped(NOTES, zipfile.ZIP_BZIP2))
+
+
+def test_a_zip_made_by_powershell_keeps_its_folders():
+    content = zipped({"ward\\": "", "ward\\a.txt": "Gout", "ward\\Thumbs.db": "x"})
+    assert [file.name for file in unpack(Source.of_bytes("a.zip", content))] == ["a.zip/ward/a.txt"]

@@ -107,10 +107,12 @@ def test_a_link_in_a_folder_is_followed_only_within_it(tmp_path):
     (secret := tmp_path / "secret.txt").write_text(SECRET)
     (folder := tmp_path / "in").mkdir()
     (folder / ".kept").write_text("own")
+    (folder / ".hidden").mkdir()
     targets = {"a.txt": ".kept", "b.txt": secret, "c": tmp_path, "d": ".", "e": "e", "f": "b.txt"}
+    targets |= {"g": ".hidden", "h": "gone"}
     for name, target in targets.items():
         (folder / name).symlink_to(target)
     errors = []
     assert [source.read_text() for source in find_sources([folder], errors.append)] == ["own"]
-    assert sorted(error.source.rpartition("/")[2] for error in errors) == ["b.txt", "c", "f"]
+    assert sorted(error.source.rpartition("/")[2] for error in errors) == ["b.txt", *"cefgh"]
     assert [source.read_text() for source in find_sources([folder / "b.txt"])] == [SECRET]

@@ -27,7 +27,9 @@ def test_an_earlier_result_outlives_a_run_that_reads_no_patient(cli, tmp_path):
     assert (result.returncode, output.read_text()) == (1, "earlier")
 
 
-@pytest.mark.parametrize("command", [("patient", "note.txt"), ("check", "note.txt", "trial.txt")])
+@pytest.mark.parametrize(
+    "command", [("patient", "note.txt"), ("patient", "."), ("check", "note.txt", "trial.txt")]
+)
 def test_an_input_is_never_overwritten(cli, tmp_path, command):
     (tmp_path / "note.txt").write_text("Gout.")
     (tmp_path / "trial.txt").write_text("Inclusion criteria:\n- Gout")

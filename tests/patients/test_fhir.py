@@ -333,3 +333,33 @@ def test_a_linked_note_is_read_from_the_bundle_or_else_reported(load, is_include
     link = resource("DocumentReference", content=[{"attachment": {"url": "Binary/b"}}])
     [patient] = load({"a.json": bundle(person(), link, *[binary] * is_included)})
     assert (has(patient, "gout"), not patient.warnings) == (is_included, is_included)
+
+
+def test_a_resource_that_names_the_next_of_kin_is_not_the_patients(load):
+    ann = person(name=[{"text": "Ann Lee"}], contact=[{"name": {"text": "Bob Lee"}}])
+    own = condition("Asthma") | {"subject": {"display": "Ann Lee"}}
+    husbands = condition("Gout") | {"subject": {"display": "Bob Lee"}}
+    [patient] = load({"a.json": bundle(ann, own, husbands)})
+    assert (has(patient, "asthma"), has(patient, "gout")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"contact": [{"name": "Zelda"}]},
+        {"contact": {"name": [{"given": "Zelda"}]}},
+        {"contact": "Zelda", "telecom": "555-0100"},
+        {"contact": ["Zelda"], "telecom": {"value": "555-0100"}},
+    ],
+)
+def test_a_contact_in_an_odd_shape_is_masked_and_costs_no_patient(load, fields):
+    [patient] = load({"a.json": bundle(person(**fields), condition("Asthma, says Zelda"))})
+    assert ("Zelda" in patient.redacted_text(), load.errors) == (False, [])
+
+
+def test_a_medication_that_an_export_repeats_is_still_one_drug(load):
+    drug = {"resourceType": "Medication", "id": "m", "code": {"text": "Warfarin"}}
+    order = resource("MedicationRequest", medicationReference={"reference": "Medication/m"})
+    again = drug | {"meta": {"versionId": "2"}}
+    [patient] = load({"a.ndjson": lines(person(), order, drug, again, drug)})
+    assert about(patient.treatments, "warfarin")

@@ -1,7 +1,9 @@
 import json
+from zipfile import ZipInfo
 
 import pytest
 
+from tests.common.packing import zipped
 from tests.patients.helpers import about, bundle, has, person, resource
 
 FEVER = "58-year-old woman. Temp 38.5 °C.\nCreatinine 80 µmol/L.\n"
@@ -109,3 +111,9 @@ def test_names_numbers_and_birth_dates_reach_no_error_or_warning(cli, tmp_path):
     told = cli("patient", ".", cwd=tmp_path).stderr
     assert all(name in told for name in files)
     assert not [word for word in ("Zelda", "Quill", "90817263", "1961") if word in told]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_members_of_the_same_name_are_two_patients(load):
+    first, second = load({"a.zip": zipped({"note.txt": "Gout.", ZipInfo("note.txt"): "Asthma."})})
+    assert (first.text, second.text, first.id != second.id) == ("Gout.", "Asthma.", True)

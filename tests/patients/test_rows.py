@@ -97,3 +97,11 @@ def test_deep_yaml_is_refused_at_a_stated_limit(load):
 def test_a_protocol_is_not_read_as_a_patient(load):
     assert load({"a.yaml": "id: t1\ntitle: A study\ninclusion: [Asthma]\n"}) == []
     assert "looks like a trial" in load.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("Age (years)", "50"), ("DOB", "1950-01-02"), ("Note", "Has gout.")]
+)
+def test_a_screening_log_with_a_column_of_exclusions_holds_patients(load, column, value):
+    [patient] = load({"a.csv": f"id,{column},exclusion\np1,{value},declined\n"})
+    assert (patient.id, load.errors) == ("p1", [])

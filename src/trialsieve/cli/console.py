@@ -62,8 +62,8 @@ def output_to(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[Text
         with output.open("w", encoding="utf-8", newline="") as stream:
             yield stream
         return
-    if file.exists() and any(path.exists() and file.samefile(path) for path in inputs):
-        raise InputError(str(output), "is an input: choose another --output")
+    if file.exists() and any(_is_at_or_under(file, path) for path in inputs):
+        raise InputError(str(output), "is an input, or in an input folder: choose another --output")
     draft = None
     try:
         remove_staged(file)
@@ -76,6 +76,10 @@ def output_to(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[Text
         if draft and fault.errno not in _NO_ROOM:  # It came from the work, not from this file.
             raise
         raise InputError(str(output), f"cannot be written: {fault.strerror}") from None
+
+
+def _is_at_or_under(file: Path, path: Path) -> bool:
+    return path.exists() and any(map(path.samefile, (file, *file.parents)))
 
 
 def plain_file(output: Path) -> Path | None:

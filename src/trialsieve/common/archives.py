@@ -82,8 +82,9 @@ class Zip:
                 raise InputError(self._name, "is packed by a method other than Deflate; unzip it")
             if member.file_size > _most_from(member.compress_size):
                 raise _too_dense(f"{self._name}/{member.filename}")
-            if not member.filename.endswith("/"):
-                yield member.filename, None if stat.S_ISLNK(member.external_attr >> 16) else member
+            name = member.filename.replace("\\", "/")  # As Windows PowerShell writes paths.
+            if not name.endswith("/"):
+                yield name, None if stat.S_ISLNK(member.external_attr >> 16) else member
 
     def open(self, member: zipfile.ZipInfo) -> IO[bytes]:
         return self._archive.open(member)

@@ -201,9 +201,15 @@ def _is_to_read(entry: os.DirEntry[str], top: Path, on_error: OnError) -> bool:
     if not entry.is_symlink():
         return entry.is_file() or entry.is_dir()
     target = Path(os.path.realpath(entry.path))
-    if target.is_relative_to(top):
+    if not target.is_relative_to(top):
+        reason = "is a link that leaves the folder: name it to read it"
+    elif not target.exists():
+        reason = "is a link to nothing"
+    elif target.is_dir() and _CLUTTER.search(f"{target.relative_to(top).as_posix()}/"):
+        reason = "is a link to a hidden folder: name it to read it"
+    else:
         return target.is_file()  # A folder is walked under its own name.
-    on_error(InputError(_shown(entry.path), "is a link that leaves the folder: name it to read it"))
+    on_error(InputError(_shown(entry.path), reason))
     return False
 
 

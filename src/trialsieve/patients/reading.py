@@ -41,14 +41,17 @@ def find_records(
     paths: Paths, on_error: OnError = stop, *, field: str = "description", one_patient: bool = False
 ) -> Iterator[Record]:
     """The cheap half of `read_patients`: `Record.read` does the rest, in any process."""
-    sources: dict[Path, Source] = {}
+    sources: dict[tuple[Path, int], Source] = {}
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
         faults: list[InputError] = []
         found = list(find_sources([path], faults.append))
         for fault in faults or ([] if found else [InputError(str(path), "has no files in it")]):
             on_error(fault)
-        for source in found:  # A file that is named twice is still one file.
-            sources.setdefault(Path(source.name).absolute(), source)
+        # A file that is named twice is still one file, but an archive may hold two of one name.
+        copies: Counter[str] = Counter()
+        for source in found:
+            copies[source.name] += 1
+            sources.setdefault((Path(source.name).absolute(), copies[source.name]), source)
     yield from _records(list(sources.values()), on_error, field, one_patient)
 
 

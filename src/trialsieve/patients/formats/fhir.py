@@ -15,7 +15,7 @@ from msgspec import Raw
 from trialsieve.common.errors import InputError, OnError
 from trialsieve.common.files import Source
 from trialsieve.patients.formats.builder import PAUSE_EVERY, RecordBuilder, gather
-from trialsieve.patients.formats.fhir_entries import add_resource, describe_person
+from trialsieve.patients.formats.fhir_entries import add_resource, describe_person, spellings
 from trialsieve.patients.formats.fhir_types import (
     KINDS,
     Bundle,
@@ -150,6 +150,7 @@ class _Scope:
         self._linked: dict[str, Found] = {}
         """Medications and Binaries. Where two answer to one reference, it gives an empty one."""
         self._people: set[int] = set()
+        self._first_patients_name: set[str] = set()
         self._has_clinical = False
         for found in scan():
             try:
@@ -179,8 +180,9 @@ class _Scope:
         # A bundle is in memory already; the documents of a whole export would not fit.
         if type == "Medication" or (type == "Binary" and isinstance(found.json, Raw)):
             keys = (found.url, f"{type}/{head.id}", f"urn:uuid:{head.id}")
-            for key in set(keys) - {""}:
-                is_taken = self._linked.get(key, found).json != found.json
+            for key in set(keys) - {"", f"{type}/", "urn:uuid:"}:
+                held = self._linked.get(key)
+                is_taken = held and _decode(held, Resource) != _decode(found, Resource)
                 self._linked[key] = found._replace(json="{}") if is_taken else found
         elif type == "Patient":
             self._add_patient(found, _decode(found, Person))
@@ -194,6 +196,9 @@ class _Scope:
         id = str(person.id) or PurePosixPath(self.name).name.partition(".")[0]
         self.builders[number] = builder = RecordBuilder(id, f"{found.file}#Patient/{person.id}")
         describe_person(builder, person)
+        if not number:  # Not the builder's identifiers, which hold relatives' names too.
+            own = (*spellings(person.name), *(str(item.value) for item in person.identifier))
+            self._first_patients_name = _name_parts(" ".join(own))
         keys = {found.url, *(f"{i.system}|{i.value}" for i in person.identifier)}
         if person.id != "":
             keys |= {f"Patient/{person.id}", f"urn:uuid:{person.id}", str(person.id)}
@@ -207,8 +212,7 @@ class _Scope:
             if len(self.builders) != 1:
                 return None
             named = _name_parts(subject.display if subject else "")
-            own = _name_parts(" ".join(self.builders[0].identifiers))
-            return 0 if named <= own else None
+            return 0 if named <= self._first_patients_name else None
         if subject.identifier and not subject.reference:
             return self._patients.get(f"{subject.identifier.system}|{subject.identifier.value}")
         target = subject.reference.strip().partition("/_history/")[0]

@@ -3,6 +3,7 @@
 import binascii
 from base64 import b64decode
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from trialsieve.patients.formats.fhir_types import (
     Concept,
     Dosage,
     Extension,
+    Name,
     Period,
     Person,
     Quantity,
@@ -72,9 +74,11 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
         at_birth.value_code if at_birth and at_birth.value_code in ("F", "M") else person.gender
     )
     builder.deceased = person.deceased_boolean or bool(person.deceased_date_time)
-    for name in (*person.name, *(contact.name for contact in person.contact)):
-        builder.identifiers += [name.text, *_listed(name.family), *_listed(name.given)]
-    numbers = (str(item.value) for item in (*person.identifier, *person.telecom))
+    builder.identifiers += spellings(person.name)
+    for contact in _listed(person.contact):
+        builder.identifiers += spellings(contact if isinstance(contact, str) else contact.name)
+    items = (*person.identifier, *_listed(person.telecom))
+    numbers = (item if isinstance(item, str) else str(item.value) for item in items)
     builder.identifiers += [number for number in numbers if any(map(str.isdigit, number))]
     if place := next((place for place in person.address if place.use != "old"), None):
         point = _extension(place.extension, "geolocation")
@@ -83,6 +87,13 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
             place.city, place.state, place.postal_code, place.country,
             degrees.get("latitude"), degrees.get("longitude"),
         )  # fmt: skip
+
+
+def spellings(names: list[Name] | Name | str) -> list[str]:
+    if isinstance(names, str):
+        return [names]
+    parts = ((name.text, *_listed(name.family), *_listed(name.given)) for name in _listed(names))
+    return list(chain.from_iterable(parts))
 
 
 def add_resource(

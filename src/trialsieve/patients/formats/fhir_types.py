@@ -212,15 +212,16 @@ class Place(Part):
 
 
 class Contact(Part):
-    name: Name = field(default_factory=Name)
+    name: list[Name] | Name | str = ""
 
 
 class Person(Part):
     id: str | int = ""
     identifier: list[Identifier] = []
     name: list[Name] = []
-    contact: list[Contact] = []
-    telecom: list[Identifier] = []
+    # These two are only masked, so an odd shape must not cost the patient.
+    contact: list[Contact | str] | Contact | str = []
+    telecom: list[Identifier | str] | Identifier | str = []
     gender: str = ""
     birth_date: str = ""
     deceased_boolean: bool = False

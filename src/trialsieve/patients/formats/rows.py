@@ -31,6 +31,9 @@ _TRIAL_FIELDS = frozenset(
     ["inclusion", "exclusion", "criteria", "inclusion_criteria", "exclusion_criteria",
      "eligibility_criteria"]
 )  # fmt: skip
+_PERSONS_FIELD = re.compile(
+    r"age(?:_(?:in_)?(?:year|yr|month)s?|_at_\w+)?|sex|gender|mrn|patient(?:_?id)?|(?:clinical_)?note"
+)
 _ADDRESS: tuple[Role, ...] = ("city", "state", "postcode", "country")
 _SUMMARY_ROWS = frozenset(["total", "totals", "sum", "mean", "average", "grand_total"])
 _NO_VALUE = frozenset(
@@ -198,7 +201,8 @@ def _record(cells: list[tuple[str, str]], fallback_id: str, place: str) -> Recor
         described, _, aspect = key.rpartition("_")
         if role == "field" and not (aspect in _ASPECTS and described in fields):
             lines.append(_form_line(label, text, values))
-    if not _TRIAL_FIELDS.isdisjoint(keys) and {"age", "sex", "gender"}.isdisjoint(keys):
+    is_person = "birth" in by_role or any(map(_PERSONS_FIELD.fullmatch, keys))
+    if not (is_person or _TRIAL_FIELDS.isdisjoint(keys)):
         raise InputError(place, "has criteria and no age or sex, so it looks like a trial")
     if not lines and not by_role.keys() & {"note", "birth"}:
         raise InputError(place, "has no note and no clinical field")
