@@ -3,6 +3,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import zlib
 from contextlib import closing, suppress
@@ -15,6 +16,7 @@ import pytest
 from tests.cohort.ward import AS_OF, DIABETES, NOTES, OTHERS, many_notes, records, write_table
 from trialsieve import TrialsieveError
 from trialsieve.index.writer import update_index
+from trialsieve.matching.batch import pools
 from trialsieve.matching.batch.journal import open_journal
 from trialsieve.matching.batch.runner import Batch, run_batch
 from trialsieve.matching.filters import Filters
@@ -238,3 +240,17 @@ def test_a_killed_run_on_two_processes_resumes_to_the_same_result(run, index, tm
     assert output.read_text() == run(*match, "--workers", 1).stdout
     assert list(results.iterdir()) == [output]
     assert output.stat().st_mode & 0o077 == 0
+
+
+def test_a_batch_that_is_stopped_before_its_first_result_ends_quietly(tmp_path, monkeypatch):
+    def work():
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(60)
+
+    monkeypatch.setattr(threading, "excepthook", (faults := []).append)
+    with pools.processes(2) as pool:
+        for _ in range(pool.room + 1):
+            pool.start(work)
+        while len(list(tmp_path.iterdir())) < 2:
+            time.sleep(0.05)
+    assert not faults

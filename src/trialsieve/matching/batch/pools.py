@@ -12,7 +12,7 @@ from trialsieve.common.parallel import dead_workers_explained, follow_parent
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
-_TASKS_PER_WORKER = 3
+_TASKS_PER_THREAD = 3
 
 
 class OutOfStepError(TrialsieveError):
@@ -45,9 +45,8 @@ def processes(count: int) -> Iterator[Pool]:
 
     try:
         with dead_workers_explained():
-            yield Pool(
-                lambda task: partial(result, pool.submit(task), task), _TASKS_PER_WORKER * count
-            )
+            # loky queues two tasks a worker. Killed with more than that waiting, it raises.
+            yield Pool(lambda task: partial(result, pool.submit(task), task), 2 * count)
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -82,6 +81,6 @@ def cluster(address: str) -> Iterator[Pool]:
                 raise TrialsieveError(f"the Dask worker at {worker} needs trialsieve {ours}")
         threads = sum(client.nthreads().values())
         try:
-            yield Pool(start, _TASKS_PER_WORKER * max(threads, 4))
+            yield Pool(start, _TASKS_PER_THREAD * max(threads, 4))
         except (CancelledError, KilledWorker):
             raise TrialsieveError(f"the cluster at {address} stopped before the end") from None
