@@ -19,7 +19,10 @@ def find_absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -
             not fact.context.uncertain
             and _reaches(chart, fact.concept, leaf, wanted)
             and _denial_covers(fact, leaf)
-            and not (wanted and (leaf.unread or doubts.is_partial_denial(chart, fact)))
+            and not (
+                wanted
+                and (leaf.unread or _is_a_wait(leaf) or doubts.is_partial_denial(chart, fact))
+            )
         ):
             return Finding(NO, (fact.evidence,))
     if wanted and (rival := chart.rival(concept, scope.studied)):
@@ -40,6 +43,11 @@ def find_absence(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope) -
             chart.conditions.facts or quote_has(blanket.evidence, ["healthy"])
         )
     return Finding(NO, (blanket.evidence,)) if reaches else None
+
+
+def _is_a_wait(leaf: HasCondition) -> bool:
+    """ "At least 4 weeks since an infection" does not ask for one."""
+    return leaf.window is not None and leaf.window.kind == "ago" and leaf.window.amount.high is None
 
 
 def _reaches(chart: Chart, denied: str, leaf: HasCondition, wanted: bool) -> bool:

@@ -140,6 +140,8 @@ class Chart:
         """A cancer of long ago does not say what today's mass is."""
         if fact.context.uncertain or fact.activity in OVER:
             return False
+        if is_kind_of(fact.concept, "incidental") and len(self.cancer_concepts) > 1:
+            return False
         may_end = fact.concept in self.cancer_concepts or is_kind_of(fact.concept, "short_lived")
         is_live = fact.activity in LIVE or self.has_progressed
         return is_live or not may_end or self.days_since(fact.began) < _CURED_DAYS

@@ -7,11 +7,14 @@ from trialsieve.eligibility.examiner import SUBJECT_OF
 from trialsieve.eligibility.logic import NO_SCOPE, Logic, Scope, when_silent
 from trialsieve.eligibility.tree import (
     AgeIs,
+    AllOf,
     HasCondition,
+    HasLabel,
     HasMarker,
     HasStage,
     HasTreatment,
     Healthy,
+    Measured,
     Rule,
     SexIs,
     leaves,
@@ -56,11 +59,14 @@ class Line(Struct, gc=False):
     is_personal: bool = False
     """It speaks of age or sex."""
     is_of_health: bool = False
+    demands: tuple[Rule, ...] = ()
+    """The stages, ranges and markers that an inclusion asks for outright."""
 
 
 encode = msgspec.msgpack.Encoder().encode
 decode_rule = msgspec.msgpack.Decoder(Rule).decode
 decode_compiled = msgspec.msgpack.Decoder(Compiled).decode
+_MAY_CLASH = frozenset({HasStage, HasLabel, HasMarker, Measured})
 _SILENCE = Logic(when_silent)
 
 
@@ -95,4 +101,6 @@ def line_of(rule: Rule, wanted: bool) -> Line:
     silent = _SILENCE.level(rule, wanted, NO_SCOPE)
     criterion = Criterion(wanted, silent, tuple(subjects), encode(rule), scoped)
     found = tuple(required), tuple(markers), tuple(barred), tuple(treatments)
-    return Line(criterion, *found, sex, is_personal, is_of_health)
+    asked = (rule.parts if type(rule) is AllOf else (rule,)) if wanted else ()
+    demands = tuple([part for part in asked if type(part) in _MAY_CLASH])
+    return Line(criterion, *found, sex, is_personal, is_of_health, demands)

@@ -26,7 +26,7 @@ from trialsieve.eligibility.states import denied_by, fit_states
 from trialsieve.eligibility.tree import HasCondition
 from trialsieve.eligibility.wording import quote_has, states_in
 from trialsieve.patients import facts
-from trialsieve.patients.facts import Activity, Condition, Section
+from trialsieve.patients.facts import Activity, Condition, Fact, Section
 
 _LONG_AGO_DAYS = 730
 _NOT_BY_BLOOD = re.compile(
@@ -41,18 +41,39 @@ def find_condition(chart: Chart, leaf: HasCondition, wanted: bool, scope: Scope)
         level, fact = most_telling(candidates, lambda fact: _fit(chart, fact, leaf, wanted))
         if level == YES and not wanted and under_study.may_be(chart, fact, leaf, scope):
             level = UNKNOWN
+        if (
+            level == YES
+            and not (wanted or fact.entered)
+            and (denial := _denial_beside(chart, leaf))
+        ):
+            return Finding(UNKNOWN, (fact.evidence, denial.evidence), "The record also denies it")
         is_open = level == UNKNOWN and not wanted
         return Finding(level, (fact.evidence,), partial(_working, chart, fact, leaf, is_open))
     if not leaf.concept or (wanted and ("suspected",) in leaf.states):
         return when_silent(leaf, wanted)
     if implied := chart.implied.under(leaf.concept):
         plain = (
-            not (leaf.states or leaf.unread or scope.excepted)
+            not (leaf.states or leaf.unread or leaf.window or scope.excepted)
             and implied[0].concept == leaf.concept
         )
         working = f"This suggests {implied[0].name}"
         return Finding(YES if plain else UNKNOWN, (implied[0].evidence,), working)
     return find_absence(chart, leaf, wanted, scope) or when_silent(leaf, wanted)
+
+
+def _denial_beside(chart: Chart, leaf: HasCondition) -> Fact | None:
+    """Who writes "no heart disease" beside a floppy valve does not count it as one."""
+    if leaf.other or leaf.tense == "ever" or leaf.concept in anchor("cancer"):
+        return None
+    denials: list[Fact] = [
+        denial
+        for denial in chart.denied.exactly.get(leaf.concept, ())
+        if denial.context.negated
+        and not (denial.qualifiers or denial.activity or doubts.is_partial_denial(chart, denial))
+    ]
+    blanket = chart.blanket(facts.Scope.CONDITIONS, leaf.concept)
+    denials += [blanket] if blanket and blanket.concept == leaf.concept else []
+    return next((fact for fact in denials if not quote_has(fact.evidence, ["other"])), None)
 
 
 def speaks_of(chart: Chart, concept: str) -> bool:
@@ -128,7 +149,8 @@ def _fit(chart: Chart, fact: Condition, leaf: HasCondition, wanted: bool) -> int
         levels.append(fit_count(chart, fact, leaf.count))
     level = min(levels)
     if wanted:
-        return max(level, PRESUMED_NO) if fact.context.uncertain else level
+        is_unclear = fact.context.uncertain or (leaf.window and leaf.unread)
+        return max(level, PRESUMED_NO) if is_unclear else level
     return UNKNOWN if level == YES and _may_no_longer_hold(chart, fact, leaf) else level
 
 

@@ -20,10 +20,12 @@ from trialsieve.eligibility.lexicon import DATA, phrase_at
 from trialsieve.patients.facts import Activity, Condition, Fact, Measurement, Section, Treatment
 
 Cue = Literal[
-    "over", "changed", "earlier", "former", "extreme", "given", "adjusted", "for_now", "ongoing"
-]
+    "over", "changed", "earlier", "former", "extreme", "given", "adjusted", "for_now", "ongoing",
+    "preventive",
+]  # fmt: skip
 
 _LATELY = timedelta(days=30)
+_SEASON_DAYS = 90
 _YEAR_DAYS = 365
 _NEVER_REPEATED = frozenset(
     {"apgar", "birth_weight", "breslow", "gleason", "grade_group", "ki67", "recurrence_score"}
@@ -33,6 +35,7 @@ _SENTENCE = re.compile(r"(?:[^.\n]|\.(?=\d)){0,100}")
 _UP_TO_A_NUMBER = re.compile(r"[^.\n\d]{0,70}")
 _A_LATER_VALUE = re.compile(r"(?<=[,;] )[\d.]+ ?\S* (?:since|now|today|after|on repeat)\b")
 _IN_A_YEAR = re.compile(r"\b(?<!diagnosed )in (?:\w+ )?((?:19|20)\d\d)\b")
+_NONE_SINCE = re.compile(r"\b(?:no|none|nothing)\b[^,.;]{0,40}\bsince\b", re.IGNORECASE)
 _CANCELLERS = "not|never|n't|not yet|not been|not fully|be|until|diagnosed|started|began"
 """A cue says nothing after one of these: "not resolved", "diagnosed in childhood"."""
 _ADJECTIVE_ENDINGS = ("ive", "al", "ic", "ous", "ary", "ar", "ed")
@@ -54,6 +57,10 @@ def _patterns() -> dict[Cue, re.Pattern[str]]:
 
 def _has(cue: Cue, text: str) -> bool:
     return _patterns()[cue].search(text) is not None
+
+
+def _goes_on(fact: Fact) -> bool:
+    return _has("ongoing", _NONE_SINCE.sub("", fact.evidence.quote))
 
 
 def _after(chart: Chart, fact: Fact) -> str:
@@ -82,13 +89,13 @@ def is_history(chart: Chart, fact: Fact) -> bool:
     sentence = _SENTENCE.match(chart.patient.text, fact.end)
     year = _IN_A_YEAR.search(sentence[0]) if sentence else None
     is_past = year is not None and int(year[1]) < (chart.patient.as_of - _LATELY).year
-    return is_past and not _has("ongoing", fact.evidence.quote)
+    return is_past and not _goes_on(fact)
 
 
 def is_an_episode(chart: Chart, fact: Condition) -> bool:
     """Notes say "pericarditis in 2014" of what is past, and "since 2014" of what stays."""
     is_dated = fact.began is not None and _after(chart, fact).startswith((" in ", " at "))
-    return is_dated and not _has("ongoing", fact.evidence.quote)
+    return is_dated and not _goes_on(fact)
 
 
 def may_have_ended_before(chart: Chart, fact: Condition, window: Window) -> bool:
@@ -97,7 +104,7 @@ def may_have_ended_before(chart: Chart, fact: Condition, window: Window) -> bool
         return may_have_passed(chart, fact)
     if window.holds(fact.began, chart.patient.as_of) or fact.activity in LIVE:
         return False
-    return is_said_to_be_over(chart, fact) or not _has("ongoing", fact.evidence.quote)
+    return is_said_to_be_over(chart, fact) or not _goes_on(fact)
 
 
 def is_an_earlier_one(chart: Chart, pregnancy: Fact) -> bool:
@@ -122,11 +129,13 @@ def may_have_passed(chart: Chart, fact: Condition) -> bool:
     if days > _YEAR_DAYS and is_an_episode(chart, fact):
         return True
     passes = is_short_lived or fact.kind is Kind.FINDING or is_kind_of(fact.concept, "passing")
+    passes = passes or is_kind_of(fact.concept, "event")
+    passes = passes or (fact.began is None and fact.concept in chart.cancer_concepts)
     if not passes or fact.duration or fact.activity is Activity.ACTIVE:
         return False
     if fact.began is None:
         return is_history(chart, fact)
-    return days > _LATELY.days and not _has("ongoing", fact.evidence.quote)
+    return days > _LATELY.days and not _goes_on(fact)
 
 
 @once_for_a_fact
@@ -134,7 +143,7 @@ def may_have_stopped(chart: Chart, fact: Treatment) -> bool:
     if fact.kind is Kind.PROCEDURE and is_said_to_be_over(chart, fact):
         return True
     is_taken = fact.section is Section.MEDICATIONS or _before(fact).lower().split()[-1:] == ["on"]
-    was_given = _has("given", _before(fact)[-80:]) and not _has("ongoing", fact.evidence.quote)
+    was_given = _has("given", _before(fact)[-80:]) and not _goes_on(fact)
     return not is_taken and (is_history(chart, fact) or (was_given and not fact.began))
 
 
@@ -157,6 +166,13 @@ def was_met_before(chart: Chart, value: Measurement, asked: Amount) -> bool:
     )
 
 
+@once_for_a_fact
+def is_preventive(chart: Chart, fact: Treatment) -> bool:
+    """A bar on a class of drugs seldom means prophylaxis."""
+    beside = [*_before(fact).split()[-1:], *_after(chart, fact).split(",")[0].split()[:4]]
+    return _has("preventive", " ".join(beside))
+
+
 def is_dose_adjusted(chart: Chart, fact: Treatment) -> bool:
     return _has("adjusted", _before(fact)[-20:] + _after(chart, fact))
 
@@ -166,7 +182,8 @@ def is_outdated(chart: Chart, value: Measurement) -> bool:
     """Screening repeats its tests."""
     if value.measure in _NEVER_REPEATED:
         return False
-    if chart.days_since(value.began or value.recorded) > _YEAR_DAYS:
+    lasts = _SEASON_DAYS if value.measure in _FLEETING else _YEAR_DAYS
+    if chart.days_since(value.began or value.recorded) > lasts:
         return True
     known = measure(value.measure)
     if known is None or known.kind == "score":  # Trials ask for the first or the premorbid one.

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable
 from trialsieve.clinical.times import DAYS_IN
 from trialsieve.eligibility.compiled import Line, decode_rule, line_of
 from trialsieve.eligibility.grammar.caution import as_one_group, without_age_or_sex
-from trialsieve.eligibility.grammar.repairs import as_afterthought
+from trialsieve.eligibility.grammar.repairs import as_afterthought, clash
 from trialsieve.eligibility.kinship import are_kin, is_kind_of, lineage
 from trialsieve.eligibility.outlining.outline import Entry
-from trialsieve.eligibility.tree import AgeIs, HasTreatment, If, Rule, SexIs, Unless, any_of
+from trialsieve.eligibility.tree import AgeIs, HasTreatment, If, Rule, SexIs, Unless, any_of, unsure
 from trialsieve.trials.model import Trial
 
 OPENING_LINES = 3
 """So many criteria at the top may say which disease the trial is for."""
+_MOST_COMPARED = 6
 _NAMES_A_GROUP = re.compile(r"(?:patients?|subjects|participants|those) with ", re.IGNORECASE)
-_OTHER = re.compile(r"\bother\b(?! than)", re.IGNORECASE)
 
 
 def reconciled(
@@ -24,7 +24,7 @@ def reconciled(
     """`conditions` are the concepts that the registry lists for the trial."""
     subjects = conditions + [c for line in lines[:OPENING_LINES] for c in line.required]
     asked = {drug: None for line in lines if line.criterion.wanted for drug in line.treatments}
-    settled, with_a_group = [], set()
+    settled, with_a_group, options = [], set(), _options_among(entries, lines)
     for order, (entry, line) in enumerate(zip(entries, lines, strict=True)):
         is_late = order >= OPENING_LINES
         is_group = line.criterion.wanted and _NAMES_A_GROUP.match(entry.text)
@@ -32,16 +32,33 @@ def reconciled(
         is_of_controls = line.is_of_health and any(is_kind_of(c, "cancer") for c in subjects)
         if line.is_personal and not entry.cohorts and _yields_to_registry(trial, line):
             line = _rewritten(line, without_age_or_sex)
-        if is_late and line.required and subjects and _is_aside(entry, line, subjects):
+        if order in options:
+            line = _rewritten(line, lambda rule, _: unsure(rule) or rule)
+        elif is_late and line.required and subjects and _is_aside(entry, line, subjects):
             line = _rewritten(line, as_afterthought)
         elif is_of_controls or (is_group and may_be_another):
             line = _rewritten(line, as_one_group)
         if is_group:
             with_a_group.add(entry.cohorts)
-        if asked and line.treatments and not line.criterion.wanted and _OTHER.search(entry.text):
+        if asked and line.treatments and not line.criterion.wanted:
             line = _excusing(line, asked)
         settled.append(line)
     return _with_each_sex_apart(entries, settled)
+
+
+def _options_among(entries: list[Entry], lines: list[Line]) -> set[int]:
+    """Inclusions that nobody could meet together, such as two stages, are each for one group."""
+    earlier: dict[object, list[tuple[int, Rule]]] = {}
+    options: set[int] = set()
+    for order, line in enumerate(lines):
+        for demand in line.demands:
+            about = entries[order].cohorts, getattr(demand, "measure", type(demand))
+            alike = earlier.setdefault(about, [])
+            for at, other in alike[-_MOST_COMPARED:]:
+                if at != order and clash(other, demand):
+                    options |= {at, order}
+            alike.append((order, demand))
+    return options
 
 
 def _rewritten(line: Line, change: Callable[[Rule, bool], Rule]) -> Line:
@@ -50,7 +67,7 @@ def _rewritten(line: Line, change: Callable[[Rule, bool], Rule]) -> Line:
 
 
 def _excusing(line: Line, asked: Iterable[str]) -> Line:
-    """A trial that asks for metformin and bars "other antidiabetics" does not bar metformin."""
+    """A trial that asks for metformin and bars "antidiabetics" does not bar metformin."""
     barred = set(line.treatments)
     kinds = [HasTreatment(drug, "ever") for drug in asked if (lineage(drug) - {drug}) & barred]
     excused = any_of(kinds)
@@ -70,7 +87,7 @@ def _with_each_sex_apart(entries: list[Entry], lines: list[Line]) -> list[Line]:
 
 def _is_aside(entry: Entry, line: Line, subjects: list[str]) -> bool:
     """Far down the list, "patients with cured hepatitis C" allows it and requires nothing."""
-    if entry.cohorts or len(entry.text) < 70:
+    if entry.cohorts:
         return False
     return not any(are_kin(own, listed) for own in line.required for listed in subjects)
 

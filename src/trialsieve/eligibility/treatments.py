@@ -1,12 +1,13 @@
 """Whether the patient has had, has, or will have a drug or a procedure."""
 
+import re
 from functools import partial
 
 from msgspec.structs import replace
 
 from trialsieve.clinical.amounts import Amount
 from trialsieve.clinical.doses import compare_doses
-from trialsieve.clinical.times import Window
+from trialsieve.clinical.times import DAYS_IN, Window
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.eligibility import doubts
 from trialsieve.eligibility.chart import Chart
@@ -32,6 +33,11 @@ _LOCAL_ROUTES = frozenset({"topical", "inhaled", "intranasal", "ophthalmic", "in
 _REPLACEMENT_DOSE = Amount(None, 10, "mg/day")
 _LONG_TERM = Window("lasting", Amount(3, None, "month"))
 _SHORT_WASHOUT_DAYS = 62
+_FOR_SPREAD = re.compile(
+    r"metastatic|palliative|\b(?:for|at) (?:\w+ ){0,2}(?:met|recurren|relaps|advanced)",
+    re.IGNORECASE,
+)
+_MOST_REGIMENS = 3
 _TREATMENT_BLANKETS = (facts.Scope.TREATMENT, facts.Scope.MEDICATIONS, facts.Scope.PROCEDURES)
 _PAST_SECTIONS = (Section.HISTORY, Section.PROCEDURES)
 _EARLY_SETTINGS = frozenset({"adjuvant", "neoadjuvant"})
@@ -42,7 +48,7 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
     given = chart.treatments.under(leaf.concept) if leaf.concept else chart.cancer_therapies
     given = [fact for fact in given if (fact.use is Use.PLANNED) == (leaf.tense == "planned")]
     if scope.excepted:
-        given = [fact for fact in given if lineage(fact.concept).isdisjoint(scope.excepted)]
+        given = [fact for fact in given if not _may_be_excepted(chart, fact, scope)]
     if given:
         level, fact = most_telling(
             given,
@@ -51,21 +57,31 @@ def find_treatment(chart: Chart, leaf: HasTreatment, wanted: bool, scope: Scope)
         )
         if level == (NO if wanted else YES) and leaf.dose and _dose_varies(chart, fact, leaf):
             return Finding(UNKNOWN, (fact.evidence,), f"{_working(fact, leaf)}; it has changed")
+        if level == YES and not (wanted or fact.entered) and (denial := _own_denial(chart, leaf)):
+            return Finding(UNKNOWN, (fact.evidence, denial.evidence), "The record also denies it")
         if level == YES and not wanted and _may_wash_out(fact, leaf):
             working = f"{_working(fact, leaf)}; a washout may be possible"
             return Finding(PRESUMED_YES, (fact.evidence,), working)
         return Finding(level, (fact.evidence,), partial(_working, fact, leaf))
     if leaf.tense == "planned":
         return when_silent(leaf, wanted)
-    if denial := _denial(chart, leaf):
+    if absence := _denial(chart, leaf):
         # A treatment that is required with no tense may be the one that the study will give.
         may_come = wanted and not (leaf.tense or leaf.window or _asks_response(leaf))
-        return Finding(UNKNOWN if may_come else NO, (denial.evidence,))
+        return Finding(UNKNOWN if may_come or (wanted and leaf.unread) else NO, (absence.evidence,))
     for vague in chart.vague_drugs.over(leaf.concept):
         if vague.concept != leaf.concept and _fit(chart, vague, leaf, wanted) > NO:
             working = f"The record gives {vague.name}, but not which"
             return Finding(UNKNOWN, (vague.evidence,), working)
     return when_silent(leaf, wanted)
+
+
+def _may_be_excepted(chart: Chart, fact: Treatment, scope: Scope) -> bool:
+    """In "gemcitabine, her only chemotherapy", the class is only another name for the drug."""
+    return not lineage(fact.concept).isdisjoint(scope.excepted) or any(
+        fact.concept in lineage(concept) and chart.treatments.under(concept)
+        for concept in scope.excepted
+    )
 
 
 def _may_wash_out(fact: Treatment, leaf: HasTreatment) -> bool:
@@ -74,8 +90,8 @@ def _may_wash_out(fact: Treatment, leaf: HasTreatment) -> bool:
     if not window or window.kind != "ago" or fact.kind is not Kind.DRUG:
         return False
     is_unnamed = fact.concept in anchor("commonplace")
-    longest = None if window.amount.unit == "half-life" else window.amount.in_unit("day").high
-    is_short = longest is not None and longest <= _SHORT_WASHOUT_DAYS
+    longest, days = window.amount.high, DAYS_IN.get(window.amount.unit)
+    is_short = bool(longest and days and longest * days <= _SHORT_WASHOUT_DAYS)
     return is_unnamed or (is_short and fact.ended is None)
 
 
@@ -101,6 +117,14 @@ def speaks_of(chart: Chart, concept: str) -> bool:
             and any(chart.blanket(scope, concept) for scope in _TREATMENT_BLANKETS)
         )
     )
+
+
+def _own_denial(chart: Chart, leaf: HasTreatment) -> Treatment | None:
+    """One that names the treatment, and does not say "no other"."""
+    denial = _denial(chart, leaf) if chart.withheld.over(leaf.concept) else None
+    if type(denial) is not Treatment or quote_has(denial.evidence, ["other"]):
+        return None
+    return denial
 
 
 def _denial(chart: Chart, leaf: HasTreatment) -> Treatment | Blanket | None:
@@ -146,14 +170,21 @@ def _fit(chart: Chart, fact: Treatment, leaf: HasTreatment, wanted: bool) -> int
         dose = _dose(fact, leaf)
         levels.append(level_of(compare_doses(dose, leaf.dose)) if dose else UNKNOWN)
     if leaf.count:
-        levels.append(fit_count(chart, fact, leaf.count))
+        # A record counts cycles, and a bar on so few means regimens.
+        is_of_regimens = not wanted and (leaf.count.low or 0) <= _MOST_REGIMENS
+        is_unlike = is_of_regimens and is_kind_of(leaf.concept, "cancer_therapy")
+        levels.append(UNKNOWN if is_unlike else fit_count(chart, fact, leaf.count))
     if leaf.unread and not quote_has(fact.evidence, leaf.unread):
         levels.append(UNKNOWN)
     if not wanted and not leaf.states and _LOCAL_ROUTES.intersection(fact.qualifiers):
         levels.append(UNKNOWN)
     level = min(levels, default=YES)
+    if wanted and leaf.window and leaf.unread:  # The window may be for the words not read.
+        return max(level, PRESUMED_NO)
     if wanted or level != YES:
         return level
+    if fact.concept != leaf.concept and doubts.is_preventive(chart, fact):
+        return UNKNOWN
     is_about_now = (
         leaf.tense in ("", "now") and not (fact.ended and leaf.window) and not _asks_response(leaf)
     )
@@ -215,7 +246,7 @@ def _fit_state(chart: Chart, fact: Treatment, state: str) -> int:
         case "advanced_setting":
             if _EARLY_SETTINGS.intersection(fact.qualifiers):
                 return NO
-            for_spread = quote_has(fact.evidence, ["metastatic"]) or fact.line
+            for_spread = fact.line or _FOR_SPREAD.search(fact.evidence.quote)
             return YES if for_spread else UNKNOWN
         case "adjuvant" | "neoadjuvant" if fact.line:
             return NO

@@ -30,7 +30,7 @@ from trialsieve.eligibility.tree import (
     Measured,
 )
 from trialsieve.eligibility.wording import quote_has, states_in
-from trialsieve.patients.facts import ENTERED_BY_USER, Staging, Topic, Use
+from trialsieve.patients.facts import ENTERED_BY_USER, Measurement, Staging, Topic, Use
 
 HARMLESS_WHEN_LOW = frozenset({"creatinine", "bilirubin", "alt", "ast", "alp", "inr"})
 _STALE_DAYS = 90
@@ -65,6 +65,9 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
                 return Finding(UNKNOWN, (value.evidence,), f"{working}; it must be {leaf.window}")
         if result.holds is (not wanted) and doubts.is_outdated(chart, value):
             return Finding(UNKNOWN, (value.evidence,), f"{working}; it may have changed since")
+        if result.holds is (not wanted) and (other := _passing(chart, value, leaf, wanted)):
+            working = f"{working}; the record also gives {other.amount}"
+            return Finding(UNKNOWN, (value.evidence, other.evidence), working)
         if wanted and result.holds is False and doubts.was_met_before(chart, value, leaf.amount):
             return Finding(UNKNOWN, (value.evidence,), f"{working}; an earlier value meets it")
         return Finding(level_of(result.holds), (value.evidence,), working)
@@ -82,6 +85,23 @@ def find_measure(chart: Chart, leaf: Measured, wanted: bool = True) -> Finding:
             return Finding(UNKNOWN, evidence, f"{working}; it may have changed since")
         return Finding(level_of(result.holds), evidence, working)
     return Finding(UNKNOWN)
+
+
+def _passing(chart: Chart, latest: Measurement, leaf: Measured, wanted: bool) -> Measurement | None:
+    """Another value that would do, and that the record does not show to be the older."""
+    sex, age = chart.patient.sex, chart.age_years
+    for other in chart.measurements[leaf.measure][-4:] if not latest.entered else ():
+        if other is latest or other.earlier or doubts.is_outdated(chart, other):
+            continue
+        when, last = other.began or other.recorded, latest.began or latest.recorded
+        is_older = when is not None and chart.days_since(when) > chart.days_since(last)
+        is_older = is_older or (when is None and last is not None and not chart.days_since(last))
+        found = compare(
+            leaf.measure, other.amount, leaf.amount, normal=other.normal, sex=sex, age_years=age
+        )
+        if found.holds is wanted and not is_older:
+            return other
+    return None
 
 
 def _is_misprinted(leaf: Measured) -> bool:

@@ -7,6 +7,7 @@ from trialsieve.eligibility.grammar.repairs import rules_out_the_normal
 from trialsieve.eligibility.kinship import anchor
 from trialsieve.eligibility.tree import (
     AgeIs,
+    AllOf,
     AnyOf,
     Defined,
     Formality,
@@ -15,12 +16,17 @@ from trialsieve.eligibility.tree import (
     HasStatus,
     HasTreatment,
     Healthy,
+    If,
     Leaf,
     Measurable,
     Measured,
+    Not,
     Rule,
     SexIs,
+    Unless,
+    branches,
     doubted,
+    kinds_in,
     survey,
     unsure,
 )
@@ -32,7 +38,8 @@ _PROSE = 160
 """Characters. A longer line is seldom a plain list."""
 _BEYOND_THE_GRAMMAR = re.compile(
     r"\b(?:only\)|stratum\b|sub-?study\b|(?:portion|part|phase) of th\w+ (?:study|protocol)"
-    r"|d?l above (?:the )?(?:uln|upper)|age outside|level of consciousness|sub-?(?:score|scale)"
+    r"|d?l above (?:the )?(?:uln|upper|normal)|age outside|level of consciousness"
+    r"|sub-?(?:score|scale)"
     r"|excluded from (?!(?:\S+ ){0,4}?(?:study|trial|protocol|research|investigation|program"
     r"|project|participat|enrol|entry|enter|inclusion|consideration|eligib|random|treatment)))",
     re.IGNORECASE,
@@ -48,16 +55,35 @@ _TURNS_A_RANGE = re.compile(
     r"|not (?:\w+ )?(?:within|in|between) the)",
     re.IGNORECASE,
 )
+_BARS_OR_CAPS = re.compile(
+    r"(?:[^:\n]{3,30}: )?(?:not?|seronegative|negative|(?:\w+ ){0,4}(?:free of|absence of))\b"
+    r"|.*?\b(?:no (?:more|greater) than|(?:day|week|month|year)s? since)\b",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    r"(?:[^:\n]{3,30}: )?(?:if|when|for (?:patients|those)|in the absence)\b", re.I
+)
+_EXCEPTION = re.compile(r"\b(?:but(?! (?:is |are )?not (?:be )?limited)|unless|except)\b")
+_STARTS_OR_STOPS = re.compile(
+    r"\b(?:(?:to|be|not|cannot) (?:\w+ly )?(?:discontinu|stop|withh|switch|suspend)"
+    r"|(?:begun|started|initiated|changed) (?:within|in the)"
+    r"|(?:Initiation|Start|[Cc]hanges?) (?:of|in)\b)"
+)
+_PRECAUTION = re.compile(r"pregnancy test|contracep|birth control")
 _WOMEN = re.compile(r"\b(?:wom[ae]n|females?|girls?)\b", re.IGNORECASE)
 _MEN = re.compile(r"\b(?:m[ae]n|males?|boys?)\b", re.IGNORECASE)
 _JUDGEMENT = Formality("judgement")
+_NAMED_IN_PASSING = (HasCondition, HasTreatment, HasStage)
+_CLINICAL = (HasCondition, HasStatus, Measured)
+_OF_FERTILITY = ("menopause", "fertility", "sterility")
 _PREGNANT = HasStatus("pregnancy")
 
 
 def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
     if type(rule) is Formality:
         return rule
-    if text.endswith(":") or _is_beyond_the_grammar(text) or _is_remnant(rule, wanted, text):
+    is_unclear = text.endswith(":") or _is_beyond_the_grammar(text)
+    if is_unclear or _is_remnant(rule, wanted, text) or _has_lost_a_turn(rule, wanted, text):
         return unsure(rule) or rule
     parts, unread = survey(rule)
     kinds = set(map(type, parts))
@@ -65,14 +91,47 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
         rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
     if unread and _is_tangled(wanted, text, len(parts), unread):
         return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
-    if not wanted:
-        return _as_exclusion(rule, parts, unread, text)
+    if HasTreatment in kinds and _STARTS_OR_STOPS.search(text):
+        rule = doubted(rule, wanted, _is_a_barred_use)
+    return (_as_inclusion if wanted else _as_exclusion)(rule, parts, unread, text)
+
+
+def _as_inclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule:
+    kinds = set(map(type, parts))
     if HasStatus in kinds and _is_lost_exclusion(rule, text):
         return unsure(rule) or rule
+    if Measured in kinds and type(rule) is Not:  # "No diabetes (glucose < 126)".
+        rule = doubted(rule, True, rules_out_the_normal)
+    if HasStatus in kinds and _PRECAUTION.search(text):
+        rule = doubted(rule, True, _says_who_takes_care)
     is_of_one_sex = SexIs in kinds and len({leaf for leaf in parts if type(leaf) is SexIs}) == 1
     if is_of_one_sex and _WOMEN.search(text) and _MEN.search(text):
         rule = doubted(rule, True, lambda leaf, _: type(leaf) is SexIs)
+    if not kinds.isdisjoint(_NAMED_IN_PASSING) and _BARS_OR_CAPS.match(text):
+        rule = doubted(rule, True, _is_named_in_passing)
     return doubted(rule, True, _may_pick_out_some) if unread else rule
+
+
+def _has_lost_a_turn(rule: Rule, wanted: bool, text: str) -> bool:
+    """The text has a condition or an exception, and the rule has none."""
+    turn = _CONDITION.match(text) if wanted else _EXCEPTION.search(text)
+    return turn is not None and not _has_a_turn(rule)
+
+
+def _has_a_turn(rule: Rule) -> bool:
+    return type(rule) in (If, Unless) or any(_has_a_turn(part) for part, _ in branches(rule, True))
+
+
+def _is_a_barred_use(leaf: Leaf, helps: bool) -> bool:
+    """Where a new drug is barred, or one that cannot be stopped, taking it is not enough."""
+    return not helps and type(leaf) is HasTreatment and bool(leaf.window or leaf.tense != "ever")
+
+
+def _is_named_in_passing(leaf: Leaf, helps: bool) -> bool:
+    """ "No more than 10 bone metastases" asks for none."""
+    if type(leaf) is HasCondition and (leaf.window or leaf.count):
+        return helps and leaf.concept in anchor("cancer")  # It means an earlier one.
+    return helps and type(leaf) in _NAMED_IN_PASSING
 
 
 def _is_beyond_the_grammar(text: str) -> bool:
@@ -84,6 +143,11 @@ def _is_beyond_the_grammar(text: str) -> bool:
 
 
 def without_age_or_sex(rule: Rule, wanted: bool) -> Rule:
+    """ "Pregnant women" and "children with asthma" are barred for more than their sex or age."""
+    if not wanted and type(rule) is AnyOf:
+        return AnyOf(tuple(without_age_or_sex(part, wanted) for part in rule.parts))
+    if not wanted and type(rule) is AllOf and not kinds_in(rule).isdisjoint(_CLINICAL):
+        return rule
     return doubted(rule, wanted, lambda leaf, _: type(leaf) in (AgeIs, SexIs))
 
 
@@ -97,6 +161,11 @@ def _is_lost_exclusion(rule: Rule, text: str) -> bool:
     """ "Pregnancy or lactation" under the wrong heading."""
     is_asked = _PREGNANT in getattr(rule, "parts", ())
     return is_asked and (isinstance(rule, AnyOf) or "contracep" in text)
+
+
+def _says_who_takes_care(leaf: Leaf, _helps: bool) -> bool:
+    """ "A pregnancy test in premenopausal women" does not ask for one of them."""
+    return type(leaf) is SexIs or (type(leaf) is HasStatus and leaf.topic in _OF_FERTILITY)
 
 
 def _is_remnant(rule: Rule, wanted: bool, text: str) -> bool:
@@ -144,15 +213,26 @@ def _as_exclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule
             return True
         if helps:  # In a list, a lack is most often a "not" that reached too far.
             return len(parts) > 2 and type(leaf) in (HasCondition, HasStatus, HasTreatment)
+        if type(leaf) is HasTreatment:
+            return _is_narrowed_beside(leaf, parts)
         return is_narrowed and _is_vague(leaf)
 
     return doubted(rule, False, is_doubtful)
 
 
+def _is_narrowed_beside(leaf: HasTreatment, parts: list[Leaf]) -> bool:
+    """No list bars a narrow kind and then the whole, so the words of the first are for both."""
+    at = parts.index(leaf)
+    before = parts[at - 1] if at else None
+    return type(before) is HasTreatment and before.concept == leaf.concept and bool(before.unread)
+
+
 def _may_pick_out_some(leaf: Leaf, helps: bool) -> bool:
     """ "Maximum age for smokers is 35" does not ask for a smoker."""
     is_qualified = type(leaf) is HasCondition and bool(leaf.states)
-    return is_qualified or type(leaf) in (HasStatus, Healthy) if helps else _is_vague(leaf)
+    is_site = type(leaf) is HasStage and leaf.stage.axis == "site"
+    is_aside = is_qualified or is_site or type(leaf) in (HasStatus, Healthy)
+    return is_aside if helps else _is_vague(leaf)
 
 
 def _is_vague(leaf: Leaf) -> bool:

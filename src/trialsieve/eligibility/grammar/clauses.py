@@ -15,7 +15,7 @@ from trialsieve.eligibility.grammar.splitting import (
     share_qualifiers,
     split_phrases,
 )
-from trialsieve.eligibility.kinship import anchor
+from trialsieve.eligibility.kinship import anchor, lineage
 from trialsieve.eligibility.tree import (
     Adequate,
     AgeIs,
@@ -94,8 +94,9 @@ def _leading_to_formality(pieces: list[Piece], at: int, wanted: bool, read: _Rea
     subject = HEADS.intersection(roles_of(pieces[start:at]))
     before = pieces[:at] if subject else pieces[:start]
     rule = read(before)
-    if subject and pieces[at].text.startswith("will be"):  # It only says how things will be done.
-        rule = unsure(rule)
+    narrows_a_bar = type(rule) is Not and pieces[at - 1].text in ("that", "which")
+    if narrows_a_bar or (subject and pieces[at].text.startswith("will be")):
+        rule = unsure(rule)  # "Will be" only says how things will be done.
     if rule and wanted and HEADS.intersection(roles_of(before)) <= {"sex", "status"}:
         return If(rule, formality) if subject or start == 0 else all_of([rule, formality])
     if rule and subject and not wanted:
@@ -136,7 +137,7 @@ def _with_judgement(pieces: list[Piece], at: int, wanted: bool, read: _Read) -> 
     sure = read(settled + windows) if settled else None
     if not wanted:
         return any_of([sure, unsure(rule), Formality("judgement")])
-    is_clean = roles[:at].count("word") < 2 and example == len(pieces)
+    is_clean = roles[:at].count("word") < 2 and example == len(pieces) and type(rule) is not Not
     return all_of([sure, rule if is_clean else unsure(rule), Formality("judgement")])
 
 
@@ -225,14 +226,19 @@ def _with_asides(phrase: Phrase, wanted: bool, referents: list[Piece]) -> Rule |
         heads = [piece for piece in inner if piece.role in HEADS]
         if len(heads) == 1 and phrase.kind == "condition" and _is_a_grade(heads[0].rule):
             phrase.add(heads[0])  # It is the grade of this condition, not of the tumor.
-        elif heads and {p.value for p in heads} - {p.value for p in phrase.concepts}:
+        elif not all(_restates(head, phrase) for head in heads):
             asides.append(aside)
-        elif aside.value in ("", "defined"):
+        elif aside.value in ("", "defined") or "dose" in roles_of(inner):
             _take_in(phrase, inner)
     rule = phrase_rule(phrase, wanted, referents)
     for aside in asides:
         rule = _with_aside(rule, phrase, aside, wanted)
     return rule
+
+
+def _restates(head: Piece, phrase: Phrase) -> bool:
+    """The bracket of "type 1 diabetes mellitus (DM)" does not widen it."""
+    return any(head.value in lineage(own.value) for own in phrase.concepts)
 
 
 def _is_a_grade(rule: Rule | None) -> bool:

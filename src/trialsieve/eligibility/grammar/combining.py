@@ -23,6 +23,7 @@ from trialsieve.eligibility.tree import (
     all_of,
     any_of,
     kinds_in,
+    leaves,
     negate,
 )
 
@@ -65,7 +66,8 @@ def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = Fa
             tuple(excepting(p, allowed, True) if isinstance(p, Not) else p for p in rule.parts)
         )
     kinds, excused = kinds_in(rule), kinds_in(allowed)
-    if narrows and HasCondition in kinds & excused and Measured not in kinds:
+    is_timed = any(getattr(leaf, "window", None) for leaf, _ in leaves(rule))
+    if narrows and HasCondition in kinds & excused and Measured not in kinds and not is_timed:
         return AllOf((rule, Not(allowed)))
     if narrows or excused & {HasCondition, HasStage, Measured}:
         return any_of([rule, allowed]) or rule

@@ -70,7 +70,8 @@ def _lines(pieces: list[Piece]) -> list[Piece]:
             continue
         for ahead in range(at + 1, min(at + 6, len(pieces))):
             noun = pieces[ahead]
-            if noun.role == "generic" and noun.value in ("lines", "treatment"):
+            is_generic = noun.role == "generic" and noun.value in ("lines", "treatment")
+            if is_generic or noun.text.endswith(("regimen", "regimens", "therapies")):
                 pieces[at] = Piece("generic", "counted", piece.text, HadLines(piece.amount))
                 break
             if noun.role not in ("tense", "state", "treatment", "word"):
@@ -116,6 +117,8 @@ def _merged(run: list[Piece], either: bool, wanted: bool) -> list[Piece]:
             return [Piece("person") if len(values) > 1 else first]
         case "age_group":
             return [Piece("age_group", text=text, rule=any_of([*map(age_group_rule, values)]))]
+        case "state" if either and {"acute", "chronic"} == set(values):
+            return []
         case "state":
             return [Piece("state", text=text, states=(values,))] if either else run
         case "tense":

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from trialsieve.eligibility.grammar.caution import cautious
 from trialsieve.eligibility.grammar.combining import Statement, chosen, combined, given
 from trialsieve.eligibility.grammar.folding import fold
-from trialsieve.eligibility.grammar.pieces import Piece, has_head, read_pieces, roles_of
+from trialsieve.eligibility.grammar.pieces import (
+    Piece,
+    has_head,
+    read_pieces,
+    roles_of,
+    with_lost_stops,
+)
 from trialsieve.eligibility.grammar.repairs import as_afterthought, repaired
 from trialsieve.eligibility.grammar.sentences import (
     lead_of,
@@ -70,7 +76,8 @@ def _as_one_rule(item: Item, statements: list[Statement], wanted: bool) -> Rule 
 class _ItemReader(SentenceReader):
     def statements(self, item: Item) -> list[Statement]:
         item = with_inline_list(item)
-        sentences = split_sentences(fold(read_pieces(item.text), self.wanted))
+        text = with_lost_stops(item.text) if self.wanted else item.text
+        sentences = split_sentences(fold(read_pieces(text), self.wanted))
         if len(sentences) == 1 and _is_label(item, sentences[0]):
             sentences = []
         is_lead_in = bool(item.children) and (len(item.text) < 80 or leads_in(item.text))
@@ -125,7 +132,7 @@ class _ItemReader(SentenceReader):
         own_pieces = [p for p in pieces if p.role not in ("choice", "colon", "example", "allowed")]
         if flips:
             own_pieces = [p for p in own_pieces if p.role not in ("not", "barred", "must")]
-        reader = _ItemReader(wanted, topics_in(pieces), lead_of(own_pieces) or self.lead)
+        reader = _ItemReader(wanted, topics_in(pieces), lead_of(own_pieces, wanted) or self.lead)
         parts, others = reader.children(item.children)
         own = self._clause(own_pieces, wanted) if has_head(own_pieces) else None
         if not parts:

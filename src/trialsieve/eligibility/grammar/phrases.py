@@ -239,6 +239,8 @@ def _lines_rule(phrase: Phrase, lines: HadLines) -> Rule | None:
         return all_of([_concept_rule(phrase, p, True) for p in named or [Piece("treatment")]])
     broad = all(any(w in piece.text for w in ("chemo", "systemic", "cancer")) for piece in named)
     narrowing = () if broad else tuple(piece.text for piece in named)
+    if "for_recurrence" in phrase.flags:
+        narrowing += ("for recurrence",)  # The record's count takes in the first treatment.
     diseases = [HasCondition(p.value) for p in phrase.concepts if p.role == "condition"]
     return all_of([replace(lines, unread=(*narrowing, *phrase.words)), *diseases])
 
@@ -331,7 +333,12 @@ def _treatment_rule(phrase: Phrase, concept: str, wanted: bool) -> Rule:
         return Not(replace(rule, tense="", window=within(window)))
     if not wanted and not window:
         is_commonplace = concept in anchor("commonplace") and not states and tense != "planned"
-        if is_commonplace or not (concept or tense or phrase.states or phrase.tenses):
+        is_the_rest = "other" in phrase.flags and tense == "ever" and not phrase.joiner
+        if (
+            is_commonplace
+            or is_the_rest
+            or not (concept or tense or phrase.states or phrase.tenses)
+        ):
             return Unsure(rule)
     if "washout" in phrase.flags and not window:
         return replace(rule, tense="ever")

@@ -52,6 +52,13 @@ _PLAIN_SIGNS = str.maketrans("，、；：（）＜＞≦≧\uf0a3\uf0b3。£", 
 _RESTATED = re.compile(r" \((?<=[a-z] \()(?:H[BCI]V|CNS|GI|ULN)\)")
 """They only repeat the words before them, and would cut a longer name in two."""
 _GLUED = re.compile(r"[0-9](?<=[eors]\d)(?:(?<=[Aa]ge\d)|(?<= to\d)|(?<= or\d)|(?<=status\d))")
+_RUN_ON = re.compile(
+    r" (?<=[a-z)] )(?=([A-Z][a-z]+) [a-z]|[A-Z]{3}\S* (?:positive|negative)\b(?! [a-z]))"
+)
+_MID_SENTENCE = re.compile(
+    r"(?:[A-Z]\w*|\b(?:an?|the|of|to|in|at|by|as|on|from|is|are|be|ha[sd]|have|any|than|and|or|with"
+    r"|for|no|not|prior|known|active|concurrent|\w+ly))$"
+)
 _ALLERGY = frozenset({"allergy", "allergies", "hypersensitivity"})
 _SPECIAL_CUES = frozenset({"filler", "stop", "not", "treatment"})
 _SHARE_WORDS = frozenset({"reading", "marker", "stage"})
@@ -108,6 +115,17 @@ def read_pieces(text: str) -> list[Piece]:
             is_enumerator = following[at] == ")" and len(word) == 1 and word.isalpha()
             pieces.append(Piece("stop", "item") if is_enumerator else Piece("word", "", word))
     return pieces
+
+
+def with_lost_stops(text: str) -> str:
+    """Old records mark a new sentence only by the capital of an everyday word."""
+
+    def stop(gap: re.Match[str]) -> str:
+        is_name = gap[1] and gap[1].lower() not in lexicon()
+        at = gap.start()
+        return " " if is_name or _MID_SENTENCE.search(text, max(0, at - 20), at) else "; "
+
+    return _RUN_ON.sub(stop, text)
 
 
 def _plain(text: str) -> str:
@@ -188,6 +206,7 @@ def _finds(tokens: Tokens) -> list[_Find]:
         finds.append((dose.first, dose.last, Piece("dose", amount=dose.amount)))
     for mention in concepts:
         if role := _ROLE_OF_KIND.get(mention.kind):
+            role = "word" if role == "condition" and _is_an_adjective(tokens, mention) else role
             finds.append((mention.first, mention.last, Piece(role, mention.concept)))
     finds += unknown_readings
     for quantity in quantities:
@@ -204,6 +223,14 @@ def _concepts(tokens: Tokens) -> tuple[list[Mention], bool]:
             kept.append(mention)
             has_treatment = has_treatment or _ROLE_OF_KIND.get(mention.kind) == "treatment"
     return kept, has_treatment
+
+
+def _is_an_adjective(tokens: Tokens, disease: Mention) -> bool:
+    """As in "anti-CMV activity", "rabies immunization" and "cancer-related pain"."""
+    before = tokens.words[max(0, disease.first - 2) : disease.first]
+    after = tokens.words[disease.last : disease.last + 2]
+    is_prevented = word_at(after, 0).startswith(("vaccin", "immuniz", "immunis", "prophyla"))
+    return is_prevented or before == ["anti", "-"] or after == ["-", "related"]
 
 
 def _is_of_the_disease(tokens: Tokens, stage: StageMention, concepts: list[Mention]) -> bool:

@@ -14,6 +14,7 @@ from trialsieve.eligibility.tree import (
     AllOf,
     AnyOf,
     Formality,
+    HadLines,
     HasCondition,
     HasLabel,
     HasMarker,
@@ -87,7 +88,7 @@ def _is_site(rule: Rule) -> bool:
 
 def _names_a_thing(rule: Rule) -> bool:
     return any(
-        isinstance(leaf, HasCondition | HasTreatment) or leaf == HasStatus("pregnancy")
+        isinstance(leaf, HasCondition | HasTreatment | HadLines) or leaf == HasStatus("pregnancy")
         for leaf, _ in leaves(rule)
     )
 
@@ -154,7 +155,7 @@ def _as_requirement(rule: Rule) -> Rule:
     clashing = {
         at
         for pair in combinations(range(min(len(parts), 24)), 2)
-        if _clash(parts[pair[0]], parts[pair[1]])
+        if clash(parts[pair[0]], parts[pair[1]])
         for at in pair
     }
     if not clashing:
@@ -200,10 +201,10 @@ def _offers_another_stage(stage: HasStage, rest: Rule) -> bool:
     if type(rest) is Not and unread_words(rest) and HasCondition in kinds_in(rest):
         rest = rest.rule  # A "no" before words that were not read may have reached too far.
     is_list = type(rest) in (Unsure, AnyOf, AllOf)
-    return is_list and any(helps and _clash(stage, leaf) for leaf, helps in leaves(rest))
+    return is_list and any(helps and clash(stage, leaf) for leaf, helps in leaves(rest))
 
 
-def _clash(first: Rule, second: Rule) -> bool:
+def clash(first: Rule, second: Rule) -> bool:
     if type(first) is not type(second):
         is_denied = Not(first) == second or Not(second) == first
         return is_denied or (type(first) is HasStage and _offers_another_stage(first, second))

@@ -24,8 +24,12 @@ def with_senses_settled(pieces: list[Piece], roles: set[Role], wanted: bool) -> 
         _results_without_a_test(pieces)
     if "join" in roles and ("word" in roles or "organ" in roles) and "adequate" not in roles:
         _organ_diseases(pieces)
-    if "medication" in values and "generic" in roles:
+    if "generic" in roles and "condition" in roles:
         _named_by_disease(pieces)
+    if "active" in values and "ever" in values:
+        _active_as_tense(pieces)
+    if "condition" in roles and any(piece.text[:3] == "non" for piece in pieces):
+        pieces = [part for piece in pieces for part in _with_own_denial(piece)]
     if "label" in roles:
         _label(pieces)
     if "dose" in roles:
@@ -103,8 +107,23 @@ def _disease_of(adjective: str) -> str | None:
 def _named_by_disease(pieces: list[Piece]) -> None:
     """ "Asthma medication" is not asthma."""
     for at, (piece, following) in enumerate(pairwise(pieces)):
-        if piece.role == "condition" and following.value == "medication":
+        if piece.role == "condition" and following.value in ("medication", "treatment"):
             pieces[at] = Piece("word", text=piece.text)
+
+
+def _with_own_denial(piece: Piece) -> tuple[Piece, ...]:
+    """The vocabulary finds diabetes in "nondiabetic", and leaves the denial to its reader."""
+    rest = piece.text[3:].lstrip(" -") if piece.text[:3] == "non" else ""
+    is_denied = piece.role == "condition" and rest and vocabulary().lookup(rest) == piece.value
+    return (Piece("not"), piece) if is_denied else (piece,)
+
+
+def _active_as_tense(pieces: list[Piece]) -> None:
+    """In "active or prior colitis", "active" only says when."""
+    for first, joiner, second in zip(pieces, pieces[1:], pieces[2:], strict=False):
+        if joiner.value in ("or", "/") and {first.value, second.value} == {"active", "ever"}:
+            first.role = second.role = "tense"
+            first.value = second.value = "ever"
 
 
 def _label(pieces: list[Piece]) -> None:
@@ -112,7 +131,7 @@ def _label(pieces: list[Piece]) -> None:
     shared = ""
     for at in reversed(range(len(pieces))):
         piece = pieces[at]
-        if piece.role == "word" and f"{piece.text} {shared}" in labels():
+        if piece.role in ("word", "state") and f"{piece.text} {shared}" in labels():
             piece = pieces[at] = Piece("label", f"{piece.text} {shared}", piece.text)
         if piece.role == "label":
             piece.rule, shared = HasLabel(piece.value), piece.value.split()[-1]

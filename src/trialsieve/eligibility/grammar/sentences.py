@@ -92,13 +92,14 @@ def unknown_words(pieces: list[Piece]) -> int:
     return count
 
 
-def lead_of(pieces: list[Piece]) -> Phrase | None:
+def lead_of(pieces: list[Piece], wanted: bool) -> Phrase | None:
     """The qualifiers that a lead-in passes on to its list."""
     lead = Phrase()
     for phrase in split_phrases(pieces):
         lead.absorb(phrase)
     lead.flags -= {"relative"} if "allergy" in lead.flags else {"relative", "contraindication"}
-    lead.states = without_judgements(failures(lead.states) if has_head(pieces) else lead.states)
+    is_own = wanted and has_head(pieces)  # The signs of an "active arthritis" need not be active.
+    lead.states = without_judgements(failures(lead.states) if is_own else lead.states)
     lead.asides, lead.flags = [], lead.flags - {"hedge"}
     return lead if lead.tenses or lead.states or lead.window or lead.flags else None
 

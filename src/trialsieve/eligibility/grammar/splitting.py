@@ -1,5 +1,6 @@
 """A clause cut into phrases, and how far each qualifier reaches among them."""
 
+import re
 from itertools import pairwise
 
 from trialsieve.eligibility.grammar.phrases import Phrase, failures
@@ -7,6 +8,8 @@ from trialsieve.eligibility.grammar.pieces import CONCEPTS, HEADS, Piece
 from trialsieve.eligibility.kinship import anchor
 
 LINKS = frozenset({"with", "both", "requiring", "required", "for", "due"})
+_ADVANCED_SETTING = ("advanced_setting",)
+_SPREAD = re.compile(r"metasta|advanced|recurren|relaps|stage iv")
 _REQUIRING = ("requiring", "required")
 _CARRIED_FLAGS = frozenset(
     {"allergy", "contraindication", "family", "hedge", "washout", "judged", "suspected", "other"}
@@ -132,14 +135,36 @@ def share_qualifiers(phrases: list[Phrase], lead: Phrase | None) -> None:
     for phrase in phrases:
         is_complement = phrase.joiner in LINKS and phrase.joiner != "both"
         if is_complement or (phrase.negated and source is not lead):
+            if source and is_complement:
+                _carry_to_complement(source, phrase)
             source = phrase
             continue
         if source:
             _carry_forward(source, phrase, source is lead, phrases[0])
+        if lead and not phrase.states:
+            phrase.states = lead.states
         source = lead if lead and not phrase.tenses and not phrase.states else phrase
     for later, phrase in pairwise(reversed(phrases)):
+        if phrase.kind == "treatment" and _names_the_setting(later):
+            phrase.states += (_ADVANCED_SETTING,) * (_ADVANCED_SETTING not in phrase.states)
+            if any(piece.text.startswith(("recurren", "relaps")) for piece in later.ready):
+                phrase.flags |= {"for_recurrence"}
         if later.window or later.states or later.flags:
             _carry_back(later, phrase)
+
+
+def _names_the_setting(phrase: Phrase) -> bool:
+    """Treatment "for metastatic breast cancer" is not any treatment of one who now has it."""
+    if phrase.joiner != "for":
+        return phrase.joiner in ("or", ",") and _ADVANCED_SETTING in phrase.states
+    return any(p.role == "stage" and _SPREAD.search(p.text) for p in phrase.ready)
+
+
+def _carry_to_complement(source: Phrase, phrase: Phrase) -> None:
+    """In "prior systemic therapy with an anthracycline", the anthracycline is prior too."""
+    phrase.flags |= source.flags & {"judged"}
+    if source.kind == phrase.kind == "treatment" and not (phrase.tenses or phrase.negated):
+        phrase.tenses = source.tenses & {"ever", "had"}
 
 
 def _carry_forward(source: Phrase, phrase: Phrase, is_lead: bool, first: Phrase) -> None:

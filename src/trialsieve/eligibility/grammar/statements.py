@@ -66,6 +66,8 @@ class SentenceReader(Struct, gc=False):
         statements = []
         if main := _without_false_cues(main):
             statement = self._statement(main[1:] if main[0].role == "join" else main)
+            if has_remarks and any(map(_is_a_proviso, pieces)):
+                statement.rule = unsure(statement.rule)
             statement.is_alternative = pieces[0].value == "or" and pieces[0].role == "join"
             if statement.mode != "allowed" or not self.referents:
                 self.referents = topics_in(main) or self.referents
@@ -178,7 +180,7 @@ class SentenceReader(Struct, gc=False):
         """A clause, with any "two of: a; b; c" or "label: text" in it."""
         for at, piece in enumerate(pieces):
             if piece.role == "choice" and (options := split_options(pieces[at + 1 :])):
-                lead = lead_of(pieces[:at])
+                lead = lead_of(pieces[:at], wanted)
                 parts = [clause_rule(o, wanted, self.referents, lead) for o in options]
                 own = self._clause(pieces[:at], wanted) if has_head(pieces[:at]) else None
                 return chosen(own, int(piece.value), parts, wanted)
@@ -204,6 +206,12 @@ def is_too_involved(pieces: list[Piece]) -> bool:
         return False
     cues = sum(map(_NESTING.__contains__, roles_of(pieces)))
     return len(pieces) > _MOST_PIECES or cues > _MOST_CUES
+
+
+def _is_a_proviso(piece: Piece) -> bool:
+    """Such as "(if the disease is only in bone)", which says when the sentence holds."""
+    roles = roles_of(piece.inner or [])
+    return roles[:1] == ["if"] and {"reading", "must", "allowed", "barred"}.isdisjoint(roles)
 
 
 def _if_as_with(pieces: list[Piece]) -> list[Piece]:

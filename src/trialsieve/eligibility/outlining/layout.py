@@ -28,7 +28,7 @@ _RUN_ON_HEADING = re.compile(
     r"(?<=[^\s(])\s+(?=(?:(?:Key|Main|Major) )?"
     r"(?:(?:Non-?[Ii]n|In|Ex)clusion [Cc]riteria\s?(?::|-|\d)|(?:IN|EX)CLUSION CRITERIA"
     r"|Exclusions?:|EXCLUSIONS?:|PATIENT CHARACTERISTICS|PRIOR CONCURRENT THERAPY))"
-    r"|(?<=[.;])\s+(?=exclusion criteria:)"
+    r"|(?<=[.;])\s+(?=exclusion criteria:|Exclusion [Cc]riteria$)"
 )
 _RUN_ON_BULLET = re.compile(r"\s+(?=[•●▪]\s*[A-Za-z])|(?<=[.;:])\s+(?=[-*] +[A-Z])")
 _MAY_RUN_ON = re.compile(r"[-*.)•●▪](?: +[A-Z]|(?<=[•●▪]))")
@@ -40,7 +40,7 @@ _OLD_LABEL = re.compile(
     r"\s(?=(?:Age|Sex|Performance status|Life expectancy|Hematopoietic|Hepatic|Renal|Other"
     r"|Cardiovascular|Pulmonary|Menopausal status|Biologic therapy|Chemotherapy|Endocrine therapy"
     r"|Radiotherapy|Surgery|Hormone receptor status):"
-    r"|(?<!OR\s)(?<!or\s)(?<![:(]\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet"
+    r"|(?<!OR\s)(?<!or\s)(?<![:(;,]\s)(?:No|Not|At least|Bilirubin|Creatinine|Platelet"
     r"|Hemoglobin|Fertile|Must|Prior|Absolute|Granulocyte|Alkaline|Negative|Concurrent|Recovered"
     r"|Measurable|Patients|Normal) )"
 )

@@ -9,7 +9,7 @@ _LONGEST_LABEL = 300
 _CHOICE = re.compile(
     r"\b(?:(?:one|two|three|four|any|either|[1-4]\+?)(?: \(\d\))?(?: or more)?"
     r"(?: \w+){0,2}? (?:of|among|from)(?: the| these)?(?: \d)?(?: following| below|:|$)"
-    r"|either:?$|examples?\b.{0,12}$"
+    r"|either:?$|(?:either|one) or both|more than one\b|examples?\b.{0,12}$"
     r"|(?:at least|≥|>=) ?(?:one|two|[12])\b[^.:]{0,50}(?:following|below|:$))",
     re.IGNORECASE,
 )
