@@ -104,3 +104,99 @@ def test_a_list_of_drugs_may_be_several_lines(text):
 def test_an_age_beside_a_title_is_the_patients(text, age):
     years = note(text).age_years
     assert (years and int(years)) == age
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "use"),
+    [
+        ("Heparin then warfarin for a clot in 2015.", "heparin", Use.PRIOR),
+        ("Was confused on prednisone in 2024.", "prednisone", Use.PRIOR),
+        ("On apixaban for a DVT in 2024.", "apixaban", Use.CURRENT),
+        ("Heart failure on furosemide.", "furosemide", Use.CURRENT),
+        ("Aspirin daily after a stent in 2020.", "aspirin", Use.CURRENT),
+        ("Sinusitis settled with amoxicillin.", "amoxicillin", Use.PRIOR),
+        ("Has taken ibuprofen before.", "ibuprofen", Use.PRIOR),
+        ("Sepsis in 2021, intubated for 3 days.", "intubation", Use.PRIOR),
+        ("Mastectomy with node biopsy booked.", "mastectomy", Use.PLANNED),
+        ("On 3 December the board recommended cisplatin.", "cisplatin", Use.PLANNED),
+        ("Active on the kidney transplant list.", "kidney transplant", Use.MENTIONED),
+        ("Nephrectomy is feasible.", "nephrectomy", Use.MENTIONED),
+        ("For radical radiotherapy in 20 fractions.", "radiotherapy", Use.MENTIONED),
+        ("Radiotherapy review. 60M with a cough.", "radiotherapy", Use.MENTIONED),
+        ("Radiotherapy completed. Feels well.", "radiotherapy", Use.PRIOR),
+        ("Transplant recipient. Feels well.", "transplant", Use.PRIOR),
+        ("Urticaria with amoxicillin.", "amoxicillin", Use.MENTIONED),
+    ],
+)
+def test_an_old_episode_or_a_plan_is_no_present_treatment(text, name, use):
+    assert {fact.use for fact in about(note(text).treatments, name)} | {Use.MENTIONED} == {
+        use,
+        Use.MENTIONED,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "is_past"),
+    [
+        ("Valacyclovir for shingles in 2022.", "shingles", True),
+        ("Heart failure since an MI in 2019.", "heart failure", False),
+        ("Epilepsy with last seizure in 2023.", "epilepsy", False),
+        ("Cisplatin for lung cancer in 2025.", "lung cancer", False),
+        ("Previously healthy, now cough.", "cough", False),
+        ("AML in relapse, a year after reaching remission.", "AML", False),
+    ],
+)
+def test_the_illness_of_an_old_episode_is_history(text, name, is_past):
+    assert [fact.context.past for fact in about(note(text).conditions, name)] == [is_past]
+
+
+def test_a_date_stays_in_its_own_sentence():
+    patient = note("Radiotherapy to the spine. Pneumonia in 2020.")
+    assert patient.treatments[0].began is None
+    assert patient.conditions[0].began.earliest.year == 2020
+
+
+@pytest.mark.parametrize(
+    ("text", "measure", "current"),
+    [
+        ("BP 150/90 at the first reading after a run, 124/80 on repeat.", "sbp", []),
+        ("ECOG was 3 on the ward and is 1 today.", "ecog", []),
+        ("eGFR was 9 before the transplant.", "egfr", []),
+        ("Hb 9.1, now 3 weeks after surgery.", "hemoglobin", [9.1]),
+        ("Born at 29 weeks weighing 1.2 kg.", "weight", []),
+        ("TSH, prolactin, 17-OHP all fine.", "prolactin", []),
+        ("HbA1c 8.1%, now 2 agents.", "hba1c", [8.1]),
+        ("Peak VO2 15.", "vo2", [15]),
+    ],
+)
+def test_a_value_that_has_been_overtaken_is_not_current(text, measure, current):
+    test_only_the_patients_present_value_is_current(text, measure, current)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "is_had"),
+    [
+        ("Lymphoma versus sarcoidosis.", "lymphoma", False),
+        ("Malignancy probability 40%.", "cancer", False),
+        ("Never-smoker, hypertension.", "hypertension", True),
+        ("LUL mass; biopsy shows adenocarcinoma.", "lung adenocarcinoma", True),
+        ("Colon cancer. LUL mass; biopsy shows adenocarcinoma.", "lung adenocarcinoma", False),
+        ("LUL mass: metastatic adenocarcinoma.", "lung adenocarcinoma", False),
+    ],
+)
+def test_a_diagnosis_is_affirmed_only_where_the_note_settles_it(text, name, is_had):
+    assert has(note(text), name) is is_had
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Hysterectomy is booked.", "Drinking 2 litres a day.", "Forward bend normal.", "TICS 31."],
+)
+def test_a_word_in_another_sense_gives_no_condition_or_status(text):
+    patient = note(text)
+    assert not patient.conditions
+    assert not patient.statuses
+
+
+def test_an_allergy_to_one_class_is_not_to_all_antibiotics():
+    assert len(note("Allergic to macrolide antibiotics.").allergies) == 1

@@ -15,6 +15,7 @@ _BEFORE_A_CUE = _ANSWER_MARKS | {"all", "both", "also", "has", "have", "had", "n
 _PLURAL = frozenset({"are", "were", "have", "all", "both"})
 _BARE_DENIALS = frozenset({"no", "never", "neither", "not"})
 _COMPANION = frozenset({"by", "with", "per", "to", "from", "old"})
+_CARE = frozenset({"rx", "treatment", "therapy", "chemotherapy", "surgery"})
 _KIN = frozenset({"maternal", "paternal", "older", "younger", "twin", "my", "one", "two"})
 
 _STATEMENT = frozenset({"clause", "verb", "link"})
@@ -191,7 +192,8 @@ class Sentence:
         ):
             end -= 1
         joint = self.units[end:at]
-        if self._unit(end - 1).role == "aspect":
+        is_purpose = self._unit(end - 2).word == "for" and self._unit(end - 3).word in _CARE
+        if self._unit(end - 1).role == "aspect" and not is_purpose:
             # "Asthma exacerbations: none" denies no asthma.
             return range(end - 1, end)
         marks = {unit.word for unit in joint} & _ANSWER_MARKS

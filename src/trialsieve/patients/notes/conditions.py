@@ -11,6 +11,8 @@ from trialsieve.patients.notes.cues import Cue, Role, word_set
 from trialsieve.patients.notes.events import Event
 from trialsieve.patients.notes.note import Note, When, concept_named, is_a, starting_in
 
+SITELESS = ("tumor", "cancer", "carcinoma", "adenocarcinoma", "squamous cell carcinoma")
+_SPREAD = word_set("metastatic metastasis metastases secondary origin primary")
 _BREAKS = word_set(", and or with but ; : ( ) who due from on for")
 _LINKS = word_set(
     ", ( : - is are was were has have been now in which that currently remains remain fully "
@@ -31,9 +33,7 @@ def read_conditions(note: Note, events: Sequence[Event]) -> Iterator[Condition |
     conditions = [m for event in events if not event.is_treatment for m in event.mentions]
     for event in events:
         for mention in () if event.is_treatment else event.mentions:
-            yield _blanket(note, mention) or _condition(
-                note, mention, event.when, mentions, conditions
-            )
+            yield _blanket(note, mention) or _condition(note, mention, event, mentions, conditions)
 
 
 def read_denied_systems(note: Note) -> Iterator[Condition]:
@@ -79,9 +79,9 @@ def _blanket(note: Note, mention: Mention) -> Blanket | None:
 
 
 def _condition(
-    note: Note, mention: Mention, when: When, mentions: list[Mention], conditions: list[Mention]
+    note: Note, mention: Mention, event: Event, mentions: list[Mention], conditions: list[Mention]
 ) -> Condition:
-    context = note.context(mention)
+    context, when = note.context(mention), event.when
     opens, closes = note.clause(mention.first)
     before = starting_in(mentions, opens, mention.first)
     floor = max(opens, mention.first - 5, before[-1].last if before else 0)
@@ -109,6 +109,8 @@ def _condition(
         context = replace(context, past=True)
     elif activity or when.ongoing:
         context = replace(context, past=context.past and context.negated)
+    elif event.bygone and when.began is None and context.affirmed and not _is_tumour(mention):
+        context = replace(context, past=True)
     if note.sections[mention.first] is Section.ALLERGIES and mention.kind is Kind.FINDING:
         context = replace(context, past=True)  # The rash that a drug once caused.
     return Condition(
@@ -120,6 +122,31 @@ def _condition(
         qualifiers=tuple(dict.fromkeys(cue.value for cue in modifiers("quality"))),
         **note.basis(mention, when, context),
     )
+
+
+def _is_tumour(mention: Mention) -> bool:
+    return is_a(mention.concept, "tumor") or is_a(mention.concept, "metastasis")
+
+
+def with_sites(note: Note, mentions: list[Mention]) -> list[Mention]:
+    """ "RUL mass; biopsy: adenocarcinoma" is of the lung, if the note has no other tumour."""
+    if not note.cues.all("site"):
+        return mentions
+    siteless = {concept_named(name) for name in SITELESS}
+    tumours = (m for m in mentions if is_a(m.concept, "tumor") and not note.context(m).negated)
+    if any(m.concept not in siteless and not note.context(m).other_person for m in tumours):
+        return mentions
+
+    def sited(mention: Mention) -> Mention:
+        first, last = note.clause(mention.first)
+        cues = note.cues.within("site", first - 12, last) if mention.concept in siteless else []
+        organs = {cue.value for cue in cues if note.context(cue).affirmed}
+        if len(organs) != 1 or not _SPREAD.isdisjoint(note.words[first:last]):
+            return mention
+        concept = concept_named(f"{organs.pop()} {vocabulary().name(mention.concept)}")
+        return replace(mention, concept=concept or mention.concept)
+
+    return list(map(sited, mentions))
 
 
 def _is_over(note: Note, mention: Mention, when: When) -> bool:
@@ -146,9 +173,10 @@ def _activity(note: Note, mention: Mention, cues: list[Cue], ceiling: int) -> Ac
     for cue in note.cues.within("activity", mention.last, ceiling):
         is_over = cue.value == "remission" or note.words[cue.first] in _ENDS
         is_over |= note.words[cue.first] in _ENDS_ALONE and note.ends_field(cue.last)
-        is_tumour = is_a(mention.concept, "tumor") or is_a(mention.concept, "metastasis")
-        if is_tumour and note.words[cue.first] in ("recovered", "healed"):
+        if _is_tumour(mention) and note.words[cue.first] in ("recovered", "healed"):
             continue  # From its treatment.
+        if cue.value == "remission" and "after" in note.words[cue.first - 2 : cue.first]:
+            continue  # "In relapse, a year after reaching remission"
         heads_next = cue.last >= ceiling and ceiling < note.clause(mention.first)[1]
         is_said = cue.value != "active" and note.word(cue.first - 1) in _STATES
         if (is_over or is_said) and not heads_next and not _is_denied(note, cue):

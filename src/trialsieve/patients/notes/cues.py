@@ -14,11 +14,12 @@ DATA = Path(__file__).parents[1] / "data"
 
 Role = Literal[
     "absence", "activity", "alcohol", "allergy", "answer", "aside", "assay", "attribute", "birth",
-    "blanket", "breastfeeding", "bygone", "contraception", "death", "drug_use", "earlier", "edge",
-    "ever", "everyday", "found", "kin", "lasting", "lately", "lead", "light", "line", "manner",
-    "menopause", "naive", "near", "other", "pregnancy", "preventable", "quality", "quit",
-    "response", "scope", "service", "severity", "smoking", "sought", "specimen", "stating",
-    "sterility", "system", "tail", "then", "trouble", "turn", "untaken", "use", "vaccine", "wish",
+    "blanket", "breastfeeding", "bygone", "contraception", "death", "decoy", "department",
+    "drug_use", "earlier", "edge", "ever", "everyday", "found", "kin", "lasting", "lately", "lead",
+    "light", "line", "manner", "menopause", "naive", "near", "newer", "other", "pregnancy",
+    "preventable", "quality", "quit", "response", "scope", "service", "severity", "site", "smoking",
+    "sought", "specimen", "stating", "sterility", "system", "tail", "then", "trouble", "turn",
+    "untaken", "use", "vaccine", "wish",
 ]  # fmt: skip
 _LISTS = ("everyday", "preventable")
 """These roles are looked up, not searched for."""

@@ -26,7 +26,10 @@ _OBSERVED = word_set(": shows showed showing revealed reveals demonstrated demon
 _DOSES = word_set("dose infusion injection cycle given taken treatment administered received")
 _OTHER_LASTS = word_set("drink cigarette period menstrual visit seen meal")
 _PARTING = word_set(", : with and but after when")
+_ONE_OPERATION = word_set("and with + sentinel lymph node axillary pelvic bilateral immediate")
+_GOES_ON = word_set("since last from started starting began begun commenced diagnosed dx onset")
 _FURTHEST_DATE = 14
+_LONG_AGO = 60  # days
 
 
 class Event(Struct):
@@ -34,6 +37,8 @@ class Event(Struct):
 
     mentions: list[Mention]
     when: When = field(default_factory=When)
+    bygone: bool = False
+    """It is told as part of an episode long ago: "amphotericin for meningitis in 2019"."""
 
     @property
     def first(self) -> int:
@@ -72,7 +77,37 @@ def find_events(
             _date(note, owner, time)
             if len(before) > 1 and owner is before[-1] and _was_removed(note, before[-2], owner):
                 before[-2].when.began = before[-2].when.began or owner.when.began
+    for event in events if times else ():
+        event.bygone = _is_bygone(note, event, times)
     return events
+
+
+def _is_bygone(note: Note, event: Event, times: Sequence[Time]) -> bool:
+    """An old date follows in its phrase, or stands anywhere in the clause of a short course."""
+    if not starting_in(times, *note.clause(event.first)):
+        return False
+    is_course = event.is_treatment and event.when.duration is not None
+    first, last = note.clause(event.first) if is_course else (event.last, note.phrase(event)[1])
+    return any(
+        time.kind == "at"
+        and time.ended
+        and (note.origin.anchor - time.ended.latest).days > _LONG_AGO
+        and _is_one_episode(note, event, time)
+        for time in starting_in(times, first, last)
+    )
+
+
+def _is_one_episode(note: Note, event: Event, time: Time) -> bool:
+    """Not "diabetes with ketoacidosis in 2019" or "aspirin after a stent in 2019"."""
+    gap = note.words[event.last : time.first]
+    if note.word(event.first - 1) == "chronic" or not _GOES_ON.isdisjoint(gap):
+        return False
+    if any(word.isdigit() for word in gap):  # A result or a dose stands between.
+        return False
+    if event.is_treatment:
+        return {"with", "after"}.isdisjoint(gap)
+    is_treated = any(m and m.kind in TREATMENTS for m in note.named[event.last : time.first])
+    return "with" not in gap or is_treated
 
 
 def _was_removed(note: Note, condition: Event, procedure: Event) -> bool:
@@ -91,7 +126,7 @@ def _joined(note: Note, left: Mention, right: Mention) -> bool:
         return all(word in (",", "and") for word in gap)
     kinds = {left.kind, right.kind}
     if Kind.DRUG not in kinds or not kinds.issubset(TREATMENTS):
-        return left.kind is right.kind is Kind.PROCEDURE and gap in (["and"], ["with"], ["+"])
+        return left.kind is right.kind is Kind.PROCEDURE and _ONE_OPERATION.issuperset(gap)
     if note.context(left).negated != note.context(right).negated:
         return False
     if "," in gap and not (
@@ -147,7 +182,8 @@ def _owner(
         return None
     if not edge and _is_parted(note, previous, time, readings):
         return None
-    if len(before) > 1 and before[-2].is_treatment and not previous.is_treatment:
+    is_reason = len(before) > 1 and before[-2].last > opens and not previous.is_treatment
+    if is_reason and before[-2].is_treatment:
         # "Colectomy for cancer in 2019" dates the operation.
         is_its_own = not edge or word in ("finished", "completed", "discontinued")
         return (
@@ -175,6 +211,8 @@ def _leads(note: Note, time: Time, event: Event, previous: Event | None, edge: C
         return len(gap) <= 6
     if edge and edge.value == "onset" and event.is_treatment:
         return False
+    if any(cue.value == "planned" for cue in note.cues.within("use", time.last, event.first)):
+        return False  # "On 3 May the board recommended surgery" dates the advice.
     if previous is None:
         return (
             len(gap) <= (4 if edge else 8)

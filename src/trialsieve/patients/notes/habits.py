@@ -7,6 +7,7 @@ from trialsieve.patients.facts import Section, Status, Topic, Use
 from trialsieve.patients.notes.cues import Cue
 from trialsieve.patients.notes.note import Note, When, starting_in
 
+_FLUIDS = frozenset(["litres", "liters", "water", "fluids"])
 _HABITS = (Topic.SMOKING, Topic.ALCOHOL, Topic.DRUG_USE)
 
 
@@ -37,6 +38,8 @@ def _habit(note: Note, cue: Cue) -> Use | None:
     context = note.context(cue)
     if cue.value in ("never", "not_now"):
         return Use(cue.value)
+    if note.words[cue.first] in ("drinks", "drinking") and _is_about_fluids(note, cue):
+        return None
     if cue.value == "prior" and (note.words[cue.first] != "smoked" or not context.negated):
         return (
             Use.CURRENT
@@ -54,6 +57,11 @@ def _habit(note: Note, cue: Cue) -> Use | None:
     # Pack-years and "a history of smoking" leave open whether it goes on.
     is_listed = note.sections[cue.first] in (Section.SOCIAL, Section.HISTORY)
     return Use.MENTIONED if cue.value == "ever" or (context.past and not is_listed) else Use.CURRENT
+
+
+def _is_about_fluids(note: Note, cue: Cue) -> bool:
+    """ "Drinking 2 litres a day". Any beer or wine that follows is a cue of its own."""
+    return not _FLUIDS.isdisjoint(note.words[cue.last : cue.last + 2])
 
 
 def _is_bygone(note: Note, cue: Cue, times: Sequence[Time]) -> bool:

@@ -24,7 +24,12 @@ from trialsieve.patients.facts import (
 )
 from trialsieve.patients.model import Passage
 from trialsieve.patients.notes.blankets import read_blankets
-from trialsieve.patients.notes.conditions import read_absences, read_conditions, read_denied_systems
+from trialsieve.patients.notes.conditions import (
+    read_absences,
+    read_conditions,
+    read_denied_systems,
+    with_sites,
+)
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.events import find_events
 from trialsieve.patients.notes.forms import mark_answers, mark_boxes
@@ -45,6 +50,7 @@ from trialsieve.patients.notes.shorthand import mark_examples, mark_recoveries, 
 from trialsieve.patients.notes.treatments import read_treatments, read_unlisted_allergies
 
 _GRADED = word_set("stage class grade to of up , ( i ii iii iv")
+_AFTER_DEPARTMENT = word_set(". / review follow admission referral office visit")
 _AMENDMENTS = (
     mark_shorthand, mark_drug_tests, mark_levels, mark_vaccines, mark_relatives, mark_examples,
     mark_answers, mark_boxes, mark_recoveries,
@@ -67,7 +73,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     markers = find_markers(tokens)
     mark_infection_tests(note, markers)
     readings = [reading for reading in find_readings(tokens) if not _is_dose(note, reading)]
-    events = find_events(note, _named(note, readings, markers), times, readings)
+    events = find_events(note, with_sites(note, _named(note, readings, markers)), times, readings)
     doses = find_doses(tokens) if any(event.is_treatment for event in events) else []
     statuses = list(read_statuses(note, times))
     blankets = list(read_blankets(note))
@@ -88,7 +94,7 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
         *read_stages(note, find_stages(tokens), times),
         *read_stated_lines(note),
         *blankets,
-        *statuses,
+        *_without_undone_operations(statuses, facts),
     ]
     untrue = [
         (note.token_at(fact.start - origin.offset), note.token_at(fact.end - origin.offset))
@@ -117,6 +123,8 @@ def _named(note: Note, readings: list[Reading], markers: list[MarkerMention]) ->
         is_treatment = mention.kind in TREATMENTS
         if mention.kind is Kind.GENE or mention.first in headings:
             return False
+        if _is_namesake(note, mention):
+            return False
         if marker and mention.last <= marker.last:
             return not (is_treatment or (marker.condition and marker.stated))
         if reading and mention.last <= reading.last:
@@ -125,6 +133,18 @@ def _named(note: Note, readings: list[Reading], markers: list[MarkerMention]) ->
         return not note.cues.at("service", mention.last) and not _only_modifies(note, mention)
 
     return list(filter(is_meant, note.mentions))
+
+
+def _is_namesake(note: Note, mention: Mention) -> bool:
+    """An everyday word, or the department that heads the note: "Thoracic surgery."."""
+    if decoy := note.cues.at("decoy", mention.first):
+        return decoy.last == mention.last
+    department = note.cues.at("department", 0)
+    if department is None or department.last != mention.last:
+        return False
+    is_title = note.word(mention.last) in _AFTER_DEPARTMENT or note.word(mention.last) == "\n"
+    has_body = note.sentence(0)[1] < len(note.words)
+    return is_title and has_body and note.origin.section is Section.NARRATIVE
 
 
 def _only_modifies(note: Note, mention: Mention) -> bool:
@@ -156,6 +176,12 @@ def _without_habit_words(facts: list[Fact], statuses: list[Status]) -> list[Fact
         return status.use is not Use.CURRENT and not fact.context.negated
 
     return [fact for fact in facts if not is_habit_word(fact)]
+
+
+def _without_undone_operations(statuses: list[Status], facts: list[Fact]) -> list[Status]:
+    """A hysterectomy that is booked, or was never done, has made no one sterile."""
+    undone = {f.start for f in facts if isinstance(f, Treatment) and f.use is not Use.PRIOR}
+    return [s for s in statuses if s.topic is not Topic.STERILITY or s.start not in undone]
 
 
 def _is_untrue(fact: Fact) -> bool:

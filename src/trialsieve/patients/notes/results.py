@@ -12,6 +12,7 @@ from trialsieve.clinical.reading_model import Reading
 from trialsieve.clinical.staging import StageMention
 from trialsieve.clinical.vocabulary import Kind, vocabulary
 from trialsieve.patients.facts import Condition, MarkerResult, Measurement, Staging
+from trialsieve.patients.notes.conditions import SITELESS
 from trialsieve.patients.notes.cues import word_set
 from trialsieve.patients.notes.gestation import is_earlier_birth
 from trialsieve.patients.notes.note import (
@@ -31,8 +32,9 @@ _BACK_THEN = word_set("previously initially baseline formerly prior previous nad
 _ENDS_ASIDE = frozenset([",", ".", ";", "(", "\n"])
 _OF_MRI = word_set("weighted lesions hyperintense hyperintensity hypointense signal flair")
 _EXTREMES = word_set("nadir peak peaked")
+_BEFORE_VALUE = word_set(", ; / is and but to now today currently repeat recheck")
+_AFTER_VALUE = word_set("now today since on after with off mg ng g mmol umol")
 _UNBORN = word_set("fetus foetus fetal foetal embryo")
-_SITELESS = ("tumor", "cancer", "carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 
 
 def read_measurements(
@@ -61,13 +63,40 @@ def read_measurements(
             amount=reading.amount,
             normal=reading.normal,
             earlier=reading.earlier
+            or _is_superseded(note, reading, readings, times)
             or (when.began is None and _is_back_then(note, reading, lead_in)),
             **note.basis(reading, when, Context(past=context.past)),
         )
 
 
+def _is_superseded(
+    note: Note, reading: Reading, readings: Sequence[Reading], times: Sequence[Time]
+) -> bool:
+    """A newer value follows that was not read: "186/104 in 2022, now 128/82"."""
+    closes = min(note.sentence(reading.first)[1], reading.last + 16)
+    if not note.cues.within("newer", reading.last, closes):
+        return False
+    closes = next((r.first for r in starting_in(readings, reading.last, closes) if r.known), closes)
+    for cue in note.cues.within("newer", reading.last + 1, closes):
+        before = cue.first - 1 - (note.words[cue.first - 1] in ("%", "on"))
+        for at in (before, cue.last):
+            is_date = any(time.last > at for time in starting_in(times, at - 4, at + 1))
+            is_bare = not note.word(at + 1).isalpha() or note.word(at + 1) in _AFTER_VALUE
+            is_value = note.word(at)[:1].isdigit() and note.word(at - 1) in _BEFORE_VALUE
+            if reading.last < at < closes and is_value and is_bare and not is_date:
+                return True
+    return False
+
+
 def _is_back_then(note: Note, reading: Reading, lead_in: list[str]) -> bool:
     """ "(was 196/104)", "a creatinine peak of 3.4", "165/100 at diagnosis"."""
+    if reading.measure == "vo2":  # "Peak" is part of its name.
+        return False
+    if (
+        reading.measure == "weight"
+        and "born" in note.words[note.phrase(reading)[0] : reading.first]
+    ):
+        return True
     if lead_in == ["was"] or lead_in[-2:] == ["(", "was"]:
         return True
     if not _BACK_THEN.isdisjoint(lead_in) or not _EXTREMES.isdisjoint(
@@ -80,6 +109,8 @@ def _is_back_then(note: Note, reading: Reading, lead_in: list[str]) -> bool:
 
 def _is_something_else(note: Note, reading: Reading, lead_in: list[str]) -> bool:
     """ "Lost 10 kg weight", "PA pressure 60/25", "needs platelets above 50"."""
+    if note.word(reading.last - 2) == "," and note.word(reading.last) == "-":
+        return note.word(reading.last + 1).isalpha()  # "Prolactin, 17-OHP"
     if reading.measure == "gestational_age":
         return is_earlier_birth(note, reading)
     if reading.measure == "heart_rate":
@@ -156,7 +187,7 @@ def _disease_of(note: Note, stage: StageMention, diseases: Sequence[Mention]) ->
         return max(mention.first - stage.last, stage.first - mention.last + 0.5, 0)
 
     def fits(mention: Mention) -> bool:
-        if any(mention.concept == concept_named(name) for name in _SITELESS):
+        if any(mention.concept == concept_named(name) for name in SITELESS):
             return False
         if is_a(mention.concept, "tumor"):
             return not note.context(mention).negated

@@ -67,6 +67,11 @@ class _Shorthand:
         return bool(name and name.kind is not Kind.DRUG and name.first < cue.first)
 
     def _apply(self, cue: Cue, first: int, last: int) -> None:
+        if cue.value in ("suspected", "doubted"):
+            self.contexts[first:last] = [
+                replace(context, uncertain=True) for context in self.contexts[first:last]
+            ]
+            return
         mark = self.note.deny if cue.value in _DENYING else self.note.leave_unsaid
         mark(first, last, self.note.quote(cue))
 
@@ -158,8 +163,7 @@ class _Shorthand:
         if cue.value == "suspected":  # "Evaluated for cough" leaves no doubt of the cough.
             for name in starting_in(self.note.mentions, cue.first, min(last, cue.last + 2))[:1]:
                 if name.kind is Kind.CONDITION and self.note.word(cue.last) not in _OWNED:
-                    doubted = replace(self.contexts[name.first], uncertain=True)
-                    self.contexts[name.first : name.last] = [doubted] * (name.last - name.first)
+                    self._apply(cue, name.first, name.last)
             return
         if self.note.word(cue.last) in _OWNED:  # "Counselled about her diabetes"
             return
@@ -214,7 +218,7 @@ class _Shorthand:
             return
         if cue.value.startswith("test") and name.kind is Kind.DRUG:
             return
-        is_single = cue.value in ("test", "noun")
+        is_single = cue.value in ("test", "noun", "doubted")
         start = name.first if is_single else self._list_start(name, first)
         self._apply(cue, start, end)
 

@@ -32,7 +32,7 @@ def read_treatments(
     previous: tuple[Event, Use] | None = None
     for event, following in zip_longest(events, events[1:]):
         if _is_allergy(note, event):
-            yield from (_allergy(note, m) for m in event.mentions if m.kind is Kind.DRUG)
+            yield from (_allergy(note, m) for m in _allergens(note, event))
             continue
         floor = max(previous[0].last if previous else 0, note.clause(event.first)[0])
         ceiling = min(
@@ -108,6 +108,15 @@ def _is_allergy(note: Note, event: Event) -> bool:
             return True
     after = note.cues.at("allergy", event.last + (note.word(event.last) in ("-", "(")))
     return after is not None and after.value == "after"
+
+
+def _allergens(note: Note, event: Event) -> Iterator[Mention]:
+    """ "Sulfonamide antibiotics" are not all antibiotics."""
+    ends = {mention.last for mention in event.mentions}
+    for mention in event.mentions:
+        is_narrowed = mention.first in ends and note.words[mention.first].startswith("anti")
+        if mention.kind is Kind.DRUG and not is_narrowed:
+            yield mention
 
 
 def read_unlisted_allergies(note: Note) -> Iterator[Allergy]:

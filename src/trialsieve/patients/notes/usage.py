@@ -76,7 +76,8 @@ class Usage:
 
     def _goes_on(self) -> bool:
         """Dialysis does until it is stopped; a ventilator only if it was begun lately."""
-        return any(kind != "for days" or self._is_within(7) for kind in self._lasting())
+        is_new = self._is_within(7) and not self.event.bygone
+        return any(kind != "for days" or is_new for kind in self._lasting())
 
     def _is_within(self, days: int) -> bool:
         began = self.event.when.began
@@ -192,7 +193,7 @@ class Usage:
             lead_in[:1] == ["for"]
             and len(lead_in) <= 2
             and lead_in[-1].isalpha()
-            and self.closes - event.last <= 3
+            and (self.closes - event.last <= 3 or not (self.is_drug or self.said))
         ):
             return Use.MENTIONED  # "For palliative radiotherapy."
         if context.ended or section is Section.PROCEDURES:
@@ -205,6 +206,7 @@ class Usage:
             return Use.MENTIONED
         if (
             not self.lasts
+            or event.bygone
             or self._was_a_course()
             or (context.past and section is not Section.HISTORY)
         ):
@@ -222,10 +224,15 @@ class Usage:
         outcomes = note.cues.within("response", event.last, self.closes)
         if any(cue.value == "failed" and note.words[cue.first - 1] == "all" for cue in outcomes):
             return True
+        opens, closes = note.phrase(event)
+        if note.word(opens) == "when" and not _BEFELL.isdisjoint(note.words[opens : event.first]):
+            return True
+        if "taken" in note.words[opens : event.first] and note.word(event.last) == "before":
+            return True
         length = note.words[max(self.opens, event.first - 2) : event.first]
         is_measured_out = length[1:] == ["of"] and length[0].rstrip("s") in _TIME_WORDS
         was_needed = length[-1:] in (["needed"], ["required"]) and length[0] not in ("has", "as")
-        is_closed = was_needed or "only" in note.words[event.last : note.phrase(event)[1]]
+        is_closed = was_needed or "only" in note.words[event.last : closes]
         return is_measured_out or (is_closed and event.when.duration is not None)
 
     def _tells_of_side_effect(self) -> bool:
@@ -236,7 +243,8 @@ class Usage:
         after = note.words[self.event.last : min(self.ceiling, self.event.last + 5)]
         before = note.words[note.phrase(self.event)[0] : first]
         has_passed = not _PASSED.isdisjoint(after) and after[0] in (",", "but", "(")
-        return has_passed or (self.against_cancer and not _BEFELL.isdisjoint(before))
+        is_dated = self.event.bygone and note.word(self.event.last) in ("in", "last", "during")
+        return has_passed or is_dated or (self.against_cancer and not _BEFELL.isdisjoint(before))
 
     def _leading(self) -> str:
         note, first = self.note, self.event.first
@@ -290,11 +298,16 @@ class Usage:
         note, event = self.note, self.event
         before = note.cues.within("response", max(self.floor, event.first - 7), event.first)
         for cue in reversed(before):
-            if cue.last == event.first or note.word(cue.last) in _TO_THE_DRUG:
+            is_tied = cue.last == event.first or note.word(cue.last) in _TO_THE_DRUG
+            if is_tied and not (note.words[cue.first] == "failure" and self._is_in_name(cue)):
                 return Response(cue.value)
         after = note.cues.within("response", event.last, self.ceiling)
         own = [cue for cue in after if self._is_own_outcome(cue)]
         return Response(own[-1].value) if own and (self.is_drug or self.against_cancer) else None
+
+    def _is_in_name(self, cue: Cue) -> bool:
+        name = self.note.named[cue.first]
+        return name is not None and name.last - name.first > cue.last - cue.first
 
     def _is_own_outcome(self, cue: Cue) -> bool:
         """Not "heart failure", "PD-L1", "no progression" or "then progressed on the next drug"."""
@@ -305,7 +318,7 @@ class Usage:
             note.words[cue.first - 2 : cue.first]
         ):
             return False
-        if (inside := note.named[cue.first]) and inside.last - inside.first > cue.last - cue.first:
+        if self._is_in_name(cue):
             return False
         return (
             not (upcoming and upcoming[0].kind is Kind.DRUG) and note.words[cue.first] != "despite"
