@@ -125,6 +125,7 @@ def test_an_age_beside_a_title_is_the_patients(text, age):
         ("Radiotherapy review. 60M with a cough.", "radiotherapy", Use.MENTIONED),
         ("Radiotherapy completed. Feels well.", "radiotherapy", Use.PRIOR),
         ("Transplant recipient. Feels well.", "transplant", Use.PRIOR),
+        ("Prescription for lidocaine rinse provided.", "lidocaine", Use.CURRENT),
         ("Urticaria with amoxicillin.", "amoxicillin", Use.MENTIONED),
     ],
 )
@@ -200,3 +201,8 @@ def test_a_word_in_another_sense_gives_no_condition_or_status(text):
 
 def test_an_allergy_to_one_class_is_not_to_all_antibiotics():
     assert len(note("Allergic to macrolide antibiotics.").allergies) == 1
+
+
+def test_what_an_ex_smoker_smoked_is_not_smoked_now():
+    statuses = note("He previously smoked 2 packs a day.").statuses
+    assert {status.use for status in statuses} == {Use.PRIOR}

@@ -85,6 +85,8 @@ def _has_quit(note: Note, cue: Cue) -> bool:
         is_wish = note.cues.within("wish", quit.first - 3, quit.first)
         other = note.named[quit.last] if quit.last < len(note.words) else None
         is_of_another = other is not None and other.first != cue.first
+        if (same := note.cues.at("smoking", quit.last)) and note.cues.at("smoking", cue.first):
+            is_of_another = same.value == "none"  # Not in "previously smoked 2 packs a day".
         is_adjective = (
             quit.value == "former"
             and quit.first > cue.first
