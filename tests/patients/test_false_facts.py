@@ -126,6 +126,7 @@ def test_an_age_beside_a_title_is_the_patients(text, age):
         ("Radiotherapy completed. Feels well.", "radiotherapy", Use.PRIOR),
         ("Transplant recipient. Feels well.", "transplant", Use.PRIOR),
         ("Prescription for lidocaine rinse provided.", "lidocaine", Use.CURRENT),
+        ("No prescription for opioids.", "opioids", Use.NOT_NOW),
         ("Urticaria with amoxicillin.", "amoxicillin", Use.MENTIONED),
     ],
 )
@@ -206,3 +207,7 @@ def test_an_allergy_to_one_class_is_not_to_all_antibiotics():
 def test_what_an_ex_smoker_smoked_is_not_smoked_now():
     statuses = note("He previously smoked 2 packs a day.").statuses
     assert {status.use for status in statuses} == {Use.PRIOR}
+
+
+def test_a_wish_to_quit_is_not_quitting():
+    assert [status.use for status in note("Wants to quit smoking.").statuses] == [Use.CURRENT]

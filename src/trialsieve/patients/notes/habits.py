@@ -40,6 +40,12 @@ def _habit(note: Note, cue: Cue) -> Use | None:
         return Use(cue.value)
     if note.words[cue.first] in ("drinks", "drinking") and _is_about_fluids(note, cue):
         return None
+    if (
+        cue.value == "prior"
+        and note.word(cue.first - 1) == "to"
+        and note.cues.within("wish", cue.first - 2, cue.first)
+    ):
+        return Use.CURRENT  # "Wants to quit smoking"
     if cue.value == "prior" and (note.words[cue.first] != "smoked" or not context.negated):
         return (
             Use.CURRENT
