@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.registry.server import study
+from trialsieve.common import files
 from trialsieve.common.errors import InputError
 from trialsieve.trials.corpora import read_ir_datasets
 from trialsieve.trials.model import AgeBound, Contact, Phase, Status
@@ -179,3 +180,18 @@ def test_any_content_gives_trials_or_input_errors(suffix, text):
     trials = list(parse_record(Record(f"a{suffix}", suffix, text.encode()), errors.append))
     assert all(trial.id for trial in trials)
     assert all(isinstance(error, InputError) for error in errors)
+
+
+@pytest.mark.parametrize("name", ["trials.jsonl", "trials.json"])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_file_cut_inside_a_character_keeps_its_whole_records_as_written(
+    tmp_path, monkeypatch, name, streamed
+):
+    if streamed:
+        monkeypatch.setattr(files, "LARGEST_NON_UTF8", 100)
+    records = [json.dumps(study(n, condition="BMI ≥ 30"), ensure_ascii=False) for n in range(30)]
+    text = "\n".join(records) if name.endswith("l") else f"[{','.join(records)}]"
+    trials, errors = read(tmp_path / name, text[: text.rindex("≥") + 1].encode()[:-1])
+    assert [trial.conditions for trial in trials] == [("BMI ≥ 30",)] * 29
+    assert len(errors) == 1
+    assert "cut short" in errors[0]

@@ -26,6 +26,7 @@ LARGEST_NON_UTF8 = 32 * 2**20
 
 _OPEN_ARCHIVES = 4
 _CHUNK = 2**16
+_NOT_ASCII = bytes(range(128, 256))
 _READ_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _HEADER_FAULTS = (ValueError, IndexError, OverflowError, NotImplementedError, RecursionError)
 """What a damaged archive's headers raise besides."""
@@ -99,12 +100,13 @@ class Source:
         return decode_text(self.read_bytes(), self.name)
 
 
-def text_lines(source: Source) -> Iterator[str]:
+def text_lines(source: Source, *, is_json: bool = False) -> Iterator[str]:
     """A text file's lines with their ends, streamed if the file is large."""
     with source.open() as stream:
         head = stream.read(LARGEST_NON_UTF8 + 1)
     if len(head) <= LARGEST_NON_UTF8:
-        yield from io.StringIO(decode_text(head, source.name) if head else "")
+        decode = decode_json if is_json else decode_text
+        yield from io.StringIO(decode(head, source.name) if head else "")
         return
     del head
     with source.open() as stream:
@@ -116,7 +118,9 @@ def text_lines(source: Source) -> Iterator[str]:
                         source.name, f"has a line longer than {MAX_DOCUMENT_BYTES // 2**20} MB"
                     )
                 yield line
-        except UnicodeDecodeError:
+        except UnicodeDecodeError as fault:
+            if fault.reason == "unexpected end of data":
+                raise _unreadable(source.name, fault) from None
             raise InputError(
                 source.name, f"must be saved as UTF-8, as it is over {LARGEST_NON_UTF8 // 2**20} MB"
             ) from None
@@ -124,7 +128,7 @@ def text_lines(source: Source) -> Iterator[str]:
 
 def json_lines(source: Source) -> Iterator[tuple[str, str]]:
     """The lines that are not blank, each with its place."""
-    for number, line in enumerate(text_lines(source), 1):
+    for number, line in enumerate(text_lines(source, is_json=True), 1):
         if not line.isspace():
             yield f"{source.name}, line {number}", line
 
@@ -157,6 +161,11 @@ def decode_text(content: bytes, name: str) -> str:
             name, "is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark"
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_json(content: bytes, name: str) -> str:
+    """JSON ends in ASCII. Half a character after a cut would make all of it read as not UTF-8."""
+    return decode_text(content.rstrip(_NOT_ASCII) or content, name)
 
 
 def find_sources(paths: Iterable[Path | str], on_error: OnError = stop) -> Iterator[Source]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from trialsieve.common.errors import InputError, OnError, stop
-from trialsieve.common.files import Source, decode_text, find_sources, json_lines
+from trialsieve.common.files import Source, decode_json, decode_text, find_sources, json_lines
 from trialsieve.common.tables import TABLE_SUFFIXES
 from trialsieve.common.xml import parse_xml, without_element
 from trialsieve.trials.documents import (
@@ -110,8 +110,8 @@ def _studies(page: Record) -> Iterator[Record]:
 
 
 def _text(record: Record) -> str:
-    content = record.content
-    return content if isinstance(content, str) else decode_text(content, record.name)
+    content, decode = record.content, decode_json if record.suffix == ".json" else decode_text
+    return content if isinstance(content, str) else decode(content, record.name)
 
 
 def _bytes(record: Record) -> bytes:
