@@ -143,6 +143,24 @@ def test_a_broken_study_is_named_and_the_rest_go_in(registry, run, tmp_path):
     assert set(statuses(tmp_path)) == {1}
 
 
+def test_a_trial_closes_even_if_its_closing_record_is_broken(registry, run, tmp_path):
+    registry.publish(study(1), study(2))
+    run()
+    broken = {"condition": 7, "updated": "2026-12-02"}
+    closed = study(1, "TERMINATED", **broken), study(3, "COMPLETED", **broken)
+    registry.publish(*closed, study(2, None, **broken), date="2026-12-03")
+    report = run(on_error=lambda _: None)
+    assert statuses(tmp_path) == {1: "terminated", 2: "recruiting"}
+    assert (report.broken, report.closed) == (3, 1)
+
+
+def test_a_study_that_can_be_read_from_a_file_is_not_dropped(registry, run, tmp_path):
+    registry.publish(study(1, condition="\\ud83d \U0001f600 \ud83d"), study(2, city=None))
+    assert run().added == 2
+    store = TrialStore.open(tmp_path)
+    assert store.trial(store.number_of(id_of(study(1)))).conditions == ("\\ud83d \U0001f600 ?",)
+
+
 def test_a_killed_sync_resumes_at_its_page(registry, run, tmp_path):
     registry.publish(*map(study, range(6)))
     registry.page_limit = 2

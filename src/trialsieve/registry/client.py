@@ -1,5 +1,6 @@
 """Paced, retried requests to ClinicalTrials.gov's API v2."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,6 +24,8 @@ LONGEST_WAIT_SECONDS = 600
 _ATTEMPTS = 8
 _ATTEMPTS_TO_FIRST_CONNECT = 3
 _TIMEOUTS_SECONDS = (15, 120)
+_HALF_CHARACTER = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+"""Such as a cut emoji, for which msgspec refuses a whole page. The group holds sound escapes."""
 _NETWORK_FAULTS = (
     requests.ConnectionError,
     requests.Timeout,
@@ -96,7 +99,8 @@ class Client:
             ) as response:
                 self._has_connected = True
                 _check_status(response)
-                return msgspec.json.decode(_body(response), type=kind)
+                body = _HALF_CHARACTER.sub(lambda found: found[1] or b"?", _body(response))
+                return msgspec.json.decode(body, type=kind)
         except requests.exceptions.SSLError:
             raise _PassingFaultError("could not be reached over a verified connection") from None
         except _NETWORK_FAULTS:

@@ -1,15 +1,16 @@
 """Bringing an index up to date with the registry, a page at a time."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import msgspec
 import requests
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
 from trialsieve.common.errors import InputError, OnError, TrialsieveError, stop
 from trialsieve.index.columns import bits
@@ -19,7 +20,8 @@ from trialsieve.registry.client import BadRequestError, Client, Page
 from trialsieve.registry.scope import Scope
 from trialsieve.registry.state import IDS_PER_REQUEST, Run, State, Step
 from trialsieve.search.store import has_store
-from trialsieve.trials.api_v2 import Study, read_study
+from trialsieve.trials.documents import read_entry
+from trialsieve.trials.fields import parse_status
 from trialsieve.trials.model import OPEN_STATUSES, REGISTRY_ID, Trial
 
 BASE_URL = "https://clinicaltrials.gov/api/v2"
@@ -128,10 +130,10 @@ class _Job:
         names = trials.ids[trials.live & is_open & (trials.column("local") == 0)]
         return list(filter(REGISTRY_ID.fullmatch, map(bytes.decode, names.tolist())))
 
-    def _held(self, trials: list[Trial]) -> dict[str, Trial]:
+    def _held(self, trial_ids: list[str]) -> dict[str, Trial]:
         """The index's copies of these trials. A local protocol is nobody's copy."""
         index = self._index()
-        copies = map(index.trial, index.numbers_among(trial.id for trial in trials).tolist())
+        copies = map(index.trial, index.numbers_among(trial_ids).tolist())
         return {copy.id: copy for copy in copies if not copy.local}
 
     def _finish(self, run: Run) -> None:
@@ -162,7 +164,7 @@ class _Job:
 
     def _changed(self, run: Run, trials: list[Trial]) -> list[Trial]:
         """Copies that have not changed, as on the day of overlap, are not analysed again."""
-        held = self._held(trials)
+        held = self._held([trial.id for trial in trials])
         if run.steps[0] == "changed_ids":
             run.ids += held
             return []
@@ -181,11 +183,20 @@ class _Job:
         for study in page.studies:
             text = bytes(study).decode(errors="replace")
             try:
-                yield read_study(msgspec.json.decode(text, type=Study))
+                yield read_entry(text)
             except ValueError as fault:
                 self._report.broken += 1
                 name = found[0] if (found := REGISTRY_ID.search(text)) else "a registry study"
                 self._on_error(InputError(name, str(fault)))
+                yield from self._with_status_of(text)
+
+    def _with_status_of(self, broken: str) -> Iterator[Trial]:
+        """The index's copy of a broken study, which must not stay open if the study has closed."""
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            protocol = json.loads(broken)["protocolSection"]
+            trial_id = str(protocol["identificationModule"]["nctId"])
+            status = parse_status(protocol["statusModule"]["overallStatus"])
+            yield replace(self._held([trial_id])[trial_id], status=status)
 
     def _turn_page(self, run: Run, page: Page) -> None:
         step = run.steps[0]
