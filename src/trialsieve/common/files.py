@@ -119,7 +119,7 @@ def text_lines(source: Source, *, is_json: bool = False) -> Iterator[str]:
                     )
                 yield line
         except UnicodeDecodeError as fault:
-            if fault.reason == "unexpected end of data":
+            if is_json and fault.reason == "unexpected end of data":
                 raise _unreadable(source.name, fault) from None
             raise InputError(
                 source.name, f"must be saved as UTF-8, as it is over {LARGEST_NON_UTF8 // 2**20} MB"
