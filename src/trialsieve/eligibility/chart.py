@@ -191,6 +191,11 @@ class Chart:
         return found
 
     @cached_property
+    def test_dates(self) -> dict[int, Interval | None]:
+        """By where the result begins, as does the condition that it shows or denies."""
+        return {fact.start: fact.began for fact in self.patient.markers}
+
+    @cached_property
     def _starts(self) -> dict[type, list[int]]:
         starts = defaultdict(list)
         for fact in self.patient.facts:

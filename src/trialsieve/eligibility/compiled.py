@@ -53,7 +53,9 @@ class Line(Struct, gc=False):
     markers: tuple[str, ...] = ()
     barred: tuple[str, ...] = ()
     treatments: tuple[str, ...] = ()
-    """Those that an inclusion asks for, or that an exclusion bars with no time limit."""
+    """Those that an inclusion asks for."""
+    barred_treatments: tuple[str, ...] = ()
+    """Those that are barred with no time limit."""
     sex: str = ""
     """The sex that it requires."""
     is_personal: bool = False
@@ -76,6 +78,7 @@ def line_of(rule: Rule, wanted: bool) -> Line:
     markers: list[str] = []
     barred: list[str] = []
     treatments: list[str] = []
+    barred_treatments: list[str] = []
     scoped = is_personal = is_of_health = False
     sex = ""
     for leaf, helps in leaves(rule, wanted):
@@ -87,8 +90,8 @@ def line_of(rule: Rule, wanted: bool) -> Line:
             if leaf.concept and not leaf.in_family and (is_asked or not helps):
                 (required if is_asked else barred).append(leaf.concept)
         elif type(leaf) is HasTreatment:
-            if leaf.concept and (is_asked if wanted else not (helps or leaf.window)):
-                treatments.append(leaf.concept)
+            if leaf.concept and (is_asked or not (helps or leaf.window)):
+                (treatments if is_asked else barred_treatments).append(leaf.concept)
         elif type(leaf) is HasStage:
             scoped = True
         elif type(leaf) is AgeIs or type(leaf) is SexIs:
@@ -100,7 +103,13 @@ def line_of(rule: Rule, wanted: bool) -> Line:
             markers.append(leaf.marker.gene)
     silent = _SILENCE.level(rule, wanted, NO_SCOPE)
     criterion = Criterion(wanted, silent, tuple(subjects), encode(rule), scoped)
-    found = tuple(required), tuple(markers), tuple(barred), tuple(treatments)
+    found = (
+        tuple(required),
+        tuple(markers),
+        tuple(barred),
+        tuple(treatments),
+        tuple(barred_treatments),
+    )
     asked = (rule.parts if type(rule) is AllOf else (rule,)) if wanted else ()
     demands = tuple([part for part in asked if type(part) in _MAY_CLASH])
     return Line(criterion, *found, sex, is_personal, is_of_health, demands)

@@ -210,5 +210,5 @@ def is_partial_denial(chart: Chart, denial: Condition) -> bool:
         if not is_known:
             return True
     after = _after(chart, denial)
-    is_old = chart.days_since(denial.began) > _YEAR_DAYS
+    is_old = chart.days_since(denial.began or chart.test_dates.get(denial.start)) > _SEASON_DAYS
     return after == " " or is_old or _has("for_now", _before(denial) + after)

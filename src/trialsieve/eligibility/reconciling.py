@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from trialsieve.clinical.times import DAYS_IN
 from trialsieve.eligibility.compiled import Line, decode_rule, line_of
 from trialsieve.eligibility.grammar.caution import as_one_group, without_age_or_sex
+from trialsieve.eligibility.grammar.combining import excepting
 from trialsieve.eligibility.grammar.repairs import as_afterthought, clash
 from trialsieve.eligibility.kinship import are_kin, is_kind_of, lineage
 from trialsieve.eligibility.outlining.outline import Entry
-from trialsieve.eligibility.tree import AgeIs, HasTreatment, If, Rule, SexIs, Unless, any_of, unsure
+from trialsieve.eligibility.tree import AgeIs, HasTreatment, If, Rule, SexIs, any_of, unsure
 from trialsieve.trials.model import Trial
 
 OPENING_LINES = 3
@@ -23,7 +24,7 @@ def reconciled(
 ) -> list[Line]:
     """`conditions` are the concepts that the registry lists for the trial."""
     subjects = conditions + [c for line in lines[:OPENING_LINES] for c in line.required]
-    asked = {drug: None for line in lines if line.criterion.wanted for drug in line.treatments}
+    asked = {drug: None for line in lines for drug in line.treatments}
     settled, with_a_group, options = [], set(), _options_among(entries, lines)
     for order, (entry, line) in enumerate(zip(entries, lines, strict=True)):
         is_late = order >= OPENING_LINES
@@ -40,7 +41,7 @@ def reconciled(
             line = _rewritten(line, as_one_group)
         if is_group:
             with_a_group.add(entry.cohorts)
-        if asked and line.treatments and not line.criterion.wanted:
+        if asked and line.barred_treatments:
             line = _excusing(line, asked)
         settled.append(line)
     return _with_each_sex_apart(entries, settled)
@@ -63,15 +64,19 @@ def _options_among(entries: list[Entry], lines: list[Line]) -> set[int]:
 
 def _rewritten(line: Line, change: Callable[[Rule, bool], Rule]) -> Line:
     wanted = line.criterion.wanted
-    return line_of(change(decode_rule(line.criterion.rule), wanted), wanted)
+    rule = decode_rule(line.criterion.rule)
+    changed = change(rule, wanted)
+    return line if changed == rule else line_of(changed, wanted)
 
 
 def _excusing(line: Line, asked: Iterable[str]) -> Line:
     """A trial that asks for metformin and bars "antidiabetics" does not bar metformin."""
-    barred = set(line.treatments)
+    barred = set(line.barred_treatments)
     kinds = [HasTreatment(drug, "ever") for drug in asked if (lineage(drug) - {drug}) & barred]
     excused = any_of(kinds)
-    return _rewritten(line, lambda rule, _: Unless(rule, excused)) if excused else line
+    return (
+        _rewritten(line, lambda rule, wanted: excepting(rule, excused, wanted)) if excused else line
+    )
 
 
 def _with_each_sex_apart(entries: list[Entry], lines: list[Line]) -> list[Line]:

@@ -150,6 +150,9 @@ def find_marker(chart: Chart, leaf: HasMarker, wanted: bool) -> Finding:
     results = chart.patient.markers
     result = markers.satisfies([fact.marker for fact in results], leaf.marker)
     evidence = (results[result.used].evidence,) if result.used >= 0 else ()
+    is_unmet = wanted and result.holds is False and leaf.marker.state == "positive"
+    if is_unmet and leaf.condition and chart.days_since(results[result.used].began) > _STALE_DAYS:
+        return Finding(UNKNOWN, evidence, f"{result.working}; it may have changed since")
     if result.holds is not None or (evidence and not leaf.condition):
         return Finding(level_of(result.holds), evidence, result.working)
     if leaf.condition and leaf.marker.level is None:

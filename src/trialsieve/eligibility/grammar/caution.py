@@ -61,9 +61,12 @@ _BARS_OR_CAPS = re.compile(
     re.IGNORECASE,
 )
 _CONDITION = re.compile(
-    r"(?:[^:\n]{3,30}: )?(?:if|when|for (?:patients|those)|in the absence)\b", re.I
+    r"(?:[^:\n]{3,30}: )?(?:If|When|For (?:patients|those)|In the absence)\b"
+    r"|.*?(?:: If|(?:required|mandatory) for patients| for all patients) "
 )
 _EXCEPTION = re.compile(r"\b(?:but(?! (?:is |are )?not (?:be )?limited)|unless|except)\b")
+_HINTS_OF_A_TURN = ("but ", "unless", "except"), ("If ", "When ", "For ", "absence", " patients ")
+"""In an exclusion, and in an inclusion."""
 _STARTS_OR_STOPS = re.compile(
     r"\b(?:(?:to|be|not|cannot) (?:\w+ly )?(?:discontinu|stop|withh|switch|suspend)"
     r"|(?:begun|started|initiated|changed) (?:within|in the)"
@@ -90,7 +93,9 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
     if Measured in kinds and any(map(_is_plain_range, parts)) and _TURNS_A_RANGE.search(text):
         rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
     if unread and _is_tangled(wanted, text, len(parts), unread):
-        return doubted(rule, wanted, lambda leaf, _: not _is_lab_limit(leaf))
+        listed = rule.parts if type(rule) is AnyOf and not wanted else ()
+        histories = list(filter(_is_a_plain_history, listed))
+        return doubted(rule, wanted, lambda leaf, _: not (leaf in histories or _is_lab_limit(leaf)))
     if HasTreatment in kinds and _STARTS_OR_STOPS.search(text):
         rule = doubted(rule, wanted, _is_a_barred_use)
     return (_as_inclusion if wanted else _as_exclusion)(rule, parts, unread, text)
@@ -114,8 +119,9 @@ def _as_inclusion(rule: Rule, parts: list[Leaf], unread: int, text: str) -> Rule
 
 def _has_lost_a_turn(rule: Rule, wanted: bool, text: str) -> bool:
     """The text has a condition or an exception, and the rule has none."""
-    turn = _CONDITION.match(text) if wanted else _EXCEPTION.search(text)
-    return turn is not None and not _has_a_turn(rule)
+    is_hinted = any(map(text.__contains__, _HINTS_OF_A_TURN[wanted]))  # Quicker than the patterns.
+    turn = is_hinted and (_CONDITION.match(text) if wanted else _EXCEPTION.search(text))
+    return bool(turn) and not _has_a_turn(rule)
 
 
 def _has_a_turn(rule: Rule) -> bool:
@@ -129,7 +135,7 @@ def _is_a_barred_use(leaf: Leaf, helps: bool) -> bool:
 
 def _is_named_in_passing(leaf: Leaf, helps: bool) -> bool:
     """ "No more than 10 bone metastases" asks for none."""
-    if type(leaf) is HasCondition and (leaf.window or leaf.count):
+    if type(leaf) is HasCondition and (leaf.count or (leaf.window and leaf.window.amount.low)):
         return helps and leaf.concept in anchor("cancer")  # It means an earlier one.
     return helps and type(leaf) in _NAMED_IN_PASSING
 
@@ -190,6 +196,13 @@ def _is_plain_range(leaf: Leaf) -> bool:
     if type(leaf) is not Measured or leaf.amount.outside or leaf.amount.unit == "normal":
         return False
     return leaf.amount.value is None and not leaf.amount.is_one_sided
+
+
+def _is_a_plain_history(rule: Rule) -> bool:
+    """A barred "history of tuberculosis" stands alone, whatever else its list has."""
+    if type(rule) is not HasCondition or rule.unread or rule.tense != "ever":
+        return False
+    return not _is_vague(rule) and rule.concept not in anchor("cancer")
 
 
 def _is_lab_limit(leaf: Leaf) -> bool:

@@ -294,7 +294,8 @@ def explained(rule: Rule | None, meaning: Rule | None, how: str, wanted: bool) -
         return rule
     if type(rule) is HasTreatment and rule.concept in anchor("investigational"):
         return rule  # Its examples are investigational too.
-    if not wanted and type(rule) is Unread and all(map(_is_a_sign, found)):
+    is_unlike = HasCondition in kinds and kinds_in(rule) == {HasTreatment}
+    if not wanted and (is_unlike or (type(rule) is Unread and all(map(_is_a_sign, found)))):
         return AnyOf((rule, Unsure(meaning)))
     if wanted or type(rule) in (Unread, Formality):
         return any_of([rule, meaning])

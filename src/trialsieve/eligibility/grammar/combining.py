@@ -66,7 +66,7 @@ def excepting(rule: Rule, allowed: Rule | None, wanted: bool, narrows: bool = Fa
             tuple(excepting(p, allowed, True) if isinstance(p, Not) else p for p in rule.parts)
         )
     kinds, excused = kinds_in(rule), kinds_in(allowed)
-    is_timed = any(getattr(leaf, "window", None) for leaf, _ in leaves(rule))
+    is_timed = narrows and any(getattr(leaf, "window", None) for leaf, _ in leaves(rule))
     if narrows and HasCondition in kinds & excused and Measured not in kinds and not is_timed:
         return AllOf((rule, Not(allowed)))
     if narrows or excused & {HasCondition, HasStage, Measured}:

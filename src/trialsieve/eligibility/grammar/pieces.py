@@ -59,6 +59,7 @@ _MID_SENTENCE = re.compile(
     r"(?:[A-Z]\w*|\b(?:an?|the|of|to|in|at|by|as|on|from|is|are|be|ha[sd]|have|any|than|and|or|with"
     r"|for|no|not|prior|known|active|concurrent|\w+ly))$"
 )
+_AFTER_AN_ADJECTIVE = ("-related", " vaccin", " immuniz", " immunis", " prophyla")
 _ALLERGY = frozenset({"allergy", "allergies", "hypersensitivity"})
 _SPECIAL_CUES = frozenset({"filler", "stop", "not", "treatment"})
 _SHARE_WORDS = frozenset({"reading", "marker", "stage"})
@@ -125,7 +126,7 @@ def with_lost_stops(text: str) -> str:
         at = gap.start()
         return " " if is_name or _MID_SENTENCE.search(text, max(0, at - 20), at) else "; "
 
-    return _RUN_ON.sub(stop, text)
+    return text if text[1:].islower() else _RUN_ON.sub(stop, text)
 
 
 def _plain(text: str) -> str:
@@ -227,10 +228,10 @@ def _concepts(tokens: Tokens) -> tuple[list[Mention], bool]:
 
 def _is_an_adjective(tokens: Tokens, disease: Mention) -> bool:
     """As in "anti-CMV activity", "rabies immunization" and "cancer-related pain"."""
-    before = tokens.words[max(0, disease.first - 2) : disease.first]
-    after = tokens.words[disease.last : disease.last + 2]
-    is_prevented = word_at(after, 0).startswith(("vaccin", "immuniz", "immunis", "prophyla"))
-    return is_prevented or before == ["anti", "-"] or after == ["-", "related"]
+    text = tokens.text
+    return text.startswith(_AFTER_AN_ADJECTIVE, disease.end) or text.endswith(
+        ("anti-", "Anti-"), 0, disease.start
+    )
 
 
 def _is_of_the_disease(tokens: Tokens, stage: StageMention, concepts: list[Mention]) -> bool:

@@ -28,7 +28,7 @@ def with_senses_settled(pieces: list[Piece], roles: set[Role], wanted: bool) -> 
         _named_by_disease(pieces)
     if "active" in values and "ever" in values:
         _active_as_tense(pieces)
-    if "condition" in roles and any(piece.text[:3] == "non" for piece in pieces):
+    if "condition" in roles and "non" in [piece.text[:3] for piece in pieces]:
         pieces = [part for piece in pieces for part in _with_own_denial(piece)]
     if "label" in roles:
         _label(pieces)
