@@ -27,6 +27,7 @@ from trialsieve.eligibility.tree import (
     branches,
     doubted,
     kinds_in,
+    leaves,
     survey,
     unsure,
 )
@@ -93,9 +94,8 @@ def cautious(rule: Rule, wanted: bool, text: str) -> Rule:
     if Measured in kinds and any(map(_is_plain_range, parts)) and _TURNS_A_RANGE.search(text):
         rule = doubted(rule, wanted, lambda leaf, _: _is_plain_range(leaf))
     if unread and _is_tangled(wanted, text, len(parts), unread):
-        listed = rule.parts if type(rule) is AnyOf and not wanted else ()
-        histories = list(filter(_is_a_plain_history, listed))
-        return doubted(rule, wanted, lambda leaf, _: not (leaf in histories or _is_lab_limit(leaf)))
+        plain = _plain_parts(rule, wanted)
+        return doubted(rule, wanted, lambda leaf, _: not (leaf in plain or _is_lab_limit(leaf)))
     if HasTreatment in kinds and _STARTS_OR_STOPS.search(text):
         rule = doubted(rule, wanted, _is_a_barred_use)
     return (_as_inclusion if wanted else _as_exclusion)(rule, parts, unread, text)
@@ -198,8 +198,18 @@ def _is_plain_range(leaf: Leaf) -> bool:
     return leaf.amount.value is None and not leaf.amount.is_one_sided
 
 
+def _plain_parts(rule: Rule, wanted: bool) -> list[Rule]:
+    """A barred "history of tuberculosis" stands alone, and so does an opening "stage II"."""
+    if not wanted:
+        return list(filter(_is_a_plain_history, rule.parts)) if type(rule) is AnyOf else []
+    first = rule.parts[0] if type(rule) is AllOf else None
+    if type(first) is not HasStage or first.stage.axis != "stage" or first.unread:
+        return []
+    is_the_only = sum(type(leaf) is HasStage for leaf, _ in leaves(rule)) == 1
+    return [first] if is_the_only else []
+
+
 def _is_a_plain_history(rule: Rule) -> bool:
-    """A barred "history of tuberculosis" stands alone, whatever else its list has."""
     if type(rule) is not HasCondition or rule.unread or rule.tense != "ever":
         return False
     return not _is_vague(rule) and rule.concept not in anchor("cancer")
