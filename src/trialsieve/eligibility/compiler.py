@@ -108,7 +108,7 @@ def _lines(entries: list[Entry]) -> list[Line]:
         if item.children or len(item.text) > _LONGEST_REMEMBERED:
             line = _line(item, wanted, names_disease)
         else:
-            line = _short_line(item.text, wanted, names_disease)
+            line = _short_line(item.text.rstrip(".;") or item.text, wanted, names_disease)
         lacks_disease = lacks_disease and not line.required
         lines.append(line)
     return lines

@@ -295,6 +295,8 @@ def unread_words(rule: Rule) -> int:
 
 def survey(rule: Rule) -> tuple[list[Leaf], int]:
     """The leaves, and how many words they leave unread."""
+    if type(rule) not in BRANCHES:
+        return [rule], len(getattr(rule, "unread", ()))  # type: ignore[list-item]
     found, unread = [], 0
     for leaf, _ in leaves(rule):
         found.append(leaf)
