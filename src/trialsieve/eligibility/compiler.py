@@ -24,7 +24,7 @@ from trialsieve.eligibility.results import Side
 from trialsieve.eligibility.tree import AgeIs, Rule, SexIs, Unread
 from trialsieve.trials.model import AgeBound, Trial
 
-VERSION = "6"
+VERSION = "7"
 """Raise it when stored rules can no longer be read, or would now be compiled differently."""
 MAX_CRITERIA_CHARACTERS = 200_000
 """Ten times the registry's limit. A longer text is shown whole, as one unknown criterion."""
