@@ -128,6 +128,22 @@ def _is_tumour(mention: Mention) -> bool:
     return is_a(mention.concept, "tumor") or is_a(mention.concept, "metastasis")
 
 
+def with_non(note: Note, mention: Mention) -> Mention:
+    """ "Non-febrile seizures" are still seizures, though the longest name is the denied one."""
+    first = mention.first - 1 - (note.word(mention.first - 1) == "-")
+    if (
+        note.word(first) != "non"
+        or mention.last - mention.first < 2
+        or note.contexts[first].negated
+    ):
+        return mention
+    starts, words = note.tokens.starts, vocabulary()
+    head = words.lookup(note.tokens.text[starts[mention.first + 1] : mention.end])
+    if head is None or not words.is_a(mention.concept, head):
+        return mention
+    return replace(mention, concept=head, kind=words.kind(head), first=first, start=starts[first])
+
+
 def with_sites(note: Note, mentions: list[Mention]) -> list[Mention]:
     """ "RUL mass; biopsy: adenocarcinoma" is of the lung, if the note has no other tumour."""
     if not note.cues.all("site"):

@@ -28,6 +28,7 @@ from trialsieve.patients.notes.conditions import (
     read_absences,
     read_conditions,
     read_denied_systems,
+    with_non,
     with_sites,
 )
 from trialsieve.patients.notes.cues import word_set
@@ -73,7 +74,8 @@ def read_note(written: str, blanked: str, origin: Origin, born: Interval | None 
     markers = find_markers(tokens)
     mark_infection_tests(note, markers)
     readings = [reading for reading in find_readings(tokens) if not _is_dose(note, reading)]
-    events = find_events(note, with_sites(note, _named(note, readings, markers)), times, readings)
+    mentions = [with_non(note, mention) for mention in _named(note, readings, markers)]
+    events = find_events(note, with_sites(note, mentions), times, readings)
     doses = find_doses(tokens) if any(event.is_treatment for event in events) else []
     statuses = list(read_statuses(note, times))
     blankets = list(read_blankets(note))
