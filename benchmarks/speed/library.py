@@ -60,7 +60,7 @@ def _time_distinct(bench: Bench, notes: list[str]) -> None:
     filtering = min(seconds(apply_filters, trials, anyone, portfolio, True) for _ in range(5))
     times = warm_matches(bench.index(), notes, filters=portfolio)
     result = spread(taken - filtering for taken in times)
-    less = f"less {duration(filtering)} for the portfolio filter"
+    less = f"after taking off {duration(filtering)} for the portfolio filter"
     bench.row("Warm match, one copy of each trial", f"{result}, {less}")
 
 
