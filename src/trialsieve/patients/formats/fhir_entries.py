@@ -17,8 +17,10 @@ from trialsieve.patients.formats.fhir_types import (
     KINDS,
     Attachment,
     Concept,
+    Contact,
     Dosage,
     Extension,
+    Identifier,
     Name,
     Period,
     Person,
@@ -75,9 +77,11 @@ def describe_person(builder: RecordBuilder, person: Person) -> None:
     )
     builder.deceased = person.deceased_boolean or bool(person.deceased_date_time)
     builder.identifiers += spellings(person.name)
-    for contact in _listed(person.contact):
+    contacts: list[Contact | str] = _listed(person.contact)
+    for contact in contacts:
         builder.identifiers += spellings(contact if isinstance(contact, str) else contact.name)
-    items = (*person.identifier, *_listed(person.telecom))
+    telecoms: list[Identifier | str] = _listed(person.telecom)
+    items = (*person.identifier, *telecoms)
     numbers = (item if isinstance(item, str) else str(item.value) for item in items)
     builder.identifiers += [number for number in numbers if any(map(str.isdigit, number))]
     if place := next((place for place in person.address if place.use != "old"), None):
