@@ -42,10 +42,6 @@ class Profile(Struct, frozen=True):
     barred: tuple[str, ...]
 
 
-def compiler_version() -> str:
-    return VERSION
-
-
 def compile_trial(trial: Trial) -> bytes:
     return compile_with_profile(trial)[0]
 

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from trialsieve.clinical.times import DAYS_IN
 from trialsieve.clinical.vocabulary import FOLDER as VOCABULARY_FOLDER
 from trialsieve.clinical.vocabulary import vocabulary
-from trialsieve.eligibility.compiler import compile_with_profile, compiler_version
+from trialsieve.eligibility import compiler
 from trialsieve.index import keys, locations
 from trialsieve.index.audience import PROBLEM_KINDS, Audience, TrialText, audience_of, main_targets
 from trialsieve.index.columns import SEX_CODES, bits, in_steps, word_slots
@@ -44,11 +44,11 @@ _USUAL_CRITERIA_STEMS = 70
 @cache
 def analysis_version() -> str:
     concepts = xxh3_64_hexdigest((VOCABULARY_FOLDER / "concepts.marisa").read_bytes())
-    return f"{_REVISION}-{compiler_version()}-{locations.VERSION}-{concepts}-{encoder().version}"
+    return f"{_REVISION}-{compiler.VERSION}-{locations.VERSION}-{concepts}-{encoder().version}"
 
 
 def analyse(trial: Trial) -> Document:
-    rules, profile = compile_with_profile(trial)
+    rules, profile = compiler.compile_with_profile(trial)
     has_criteria = bool(trial.criteria.strip())
     text = TrialText.of(trial, profile.inclusion_text if has_criteria else "")
     audience = audience_of(trial, text, profile)

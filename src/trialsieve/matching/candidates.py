@@ -31,6 +31,7 @@ _MOST_MENTIONS = 5
 _UNRELATED = 0.3
 _LOOK_ALIKE = 0.7
 _PROMPTED = 0.4
+_MOST_PROMPTING = 12
 _LIST_GAP = 8
 _TELLING_WORDING = 0.55
 _LEADING_SECTIONS = frozenset({Section.COMPLAINT, Section.DIAGNOSIS, Section.ASSESSMENT})
@@ -176,11 +177,12 @@ def _inferred(
     if any(s.topic is Topic.PREGNANCY and s.use is Use.CURRENT for s in patient.statuses):
         had.add(words.lookup("pregnancy") or "")
     denied = {c.concept for c in patient.conditions if c.context.negated and not c.activity} - had
-    diseases = {c.concept for c in stated if _is_disease(c)}
+    stated_diseases = list(filter(_is_disease, stated))
+    diseases = {disease.concept for disease in stated_diseases}
 
     rough = fit.meaning + 0.5 * fit.wording + 0.25 * model.familiarity - 0.2 * fit.misfit
     numbers = np.argsort(-rough, kind="stable")[:_INFERRED]
-    prompted = _prompted_by(patient, description, numbers, [c for c in stated if _is_disease(c)])
+    prompted = _prompted_by(patient, description, numbers, stated_diseases)
     candidates = []
     for number in numbers.tolist():
         diagnosis = model[number]
@@ -225,9 +227,11 @@ def _prompted_by(
     patient: Patient, description: Description, numbers: Rows, diseases: list[Candidate]
 ) -> dict[int, str]:
     """Guesses that rest much on a stated disease's name, as its complications do, with that one."""
+    if not diseases:
+        return {}
     shares = diagnosis_model().shares(description, numbers)
     prompted: dict[int, str] = {}
-    for disease in sorted(diseases, key=lambda disease: disease.signs.meaning)[-_INFERRED:]:
+    for disease in sorted(diseases, key=lambda disease: disease.signs.meaning)[-_MOST_PROMPTING:]:
         written = {patient.text[f.fact.start : f.fact.end] for f in disease.stated}
         terms = np.concatenate([name_terms(n, disease.concept) for n in (disease.name, *written)])
         owed = shares[np.isin(description.terms, terms)].sum(0)

@@ -16,7 +16,7 @@ from trialsieve.matching.diagnoses import diagnosis_model
 from trialsieve.matching.results import Origin, Problem
 from trialsieve.patients.model import Patient
 from trialsieve.search.encoder import unit_length
-from trialsieve.search.terms import Floats, Terms, in_field, sum_by_term, terms_of_text
+from trialsieve.search.terms import Floats, Terms, distinct, in_field, sum_by_term, terms_of_text
 
 _NUMBER = re.compile(r"\b\d+\b")
 _DENIAL = 3
@@ -98,7 +98,7 @@ def build_queries(
         criteria=_addressed(patient, stems),
         markers=_evenly(keys.marker_keys(sorted(genes))),
         altered_genes=_evenly(
-            np.union1d(keys.marker_keys(altered), terms_of_text(" ".join(_names_of(altered))))
+            distinct(keys.marker_keys(altered), terms_of_text(" ".join(_names_of(altered))))
         ),
         treatments=Query(treatment_keys, encoder().rarity(treatment_keys)),
     )
@@ -123,7 +123,7 @@ def _query_for(problem: Problem) -> ProblemQuery:
     terms = [name_terms(name, problem.concept) for name in (problem.name, *names)]
     vector = encoder().encode(terms[0]) + encoder().encode(np.concatenate(terms))
 
-    stems = np.unique(terms_of_text(problem.name))
+    stems = distinct(terms_of_text(problem.name))
     worth = encoder().importance(stems) ** 2
     ancestors = sorted(words.ancestors(problem.concept)) if concepts else []
     own = encoder().rarity(keys.subtype_keys(concepts)).max(initial=0.1)
@@ -156,7 +156,7 @@ def _addressed(patient: Patient, stems: Terms) -> Query:
     """Denials count for more: a record seldom denies what nobody asked about."""
     names = " ".join({c.name for c in patient.conditions} | {t.name for t in patient.treatments})
     written = _NUMBER.sub("", patient.redacted_text())
-    every = np.union1d(terms_of_text(written), terms_of_text(names))
+    every = distinct(terms_of_text(written), terms_of_text(names))
     weights = np.where(np.isin(every, stems), 1, _DENIAL) / np.sqrt(
         encoder().rarity(every).sum() + 5
     )

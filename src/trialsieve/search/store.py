@@ -17,7 +17,7 @@ import numpy as np
 from xxhash import xxh3_64
 
 from trialsieve.common.errors import TrialsieveError
-from trialsieve.common.replacing import write_atomically
+from trialsieve.common.replacing import remove_staged, write_atomically
 from trialsieve.search.arrays import load_arrays, save_arrays
 from trialsieve.search.collection import Collection
 from trialsieve.search.segment import MAX_DOCUMENTS, Document, Segment
@@ -54,9 +54,9 @@ class Manifest(_Versioned):
 
 def has_store(folder: Path) -> bool:
     """A store that has lost its manifest is damaged, and must not be taken for an empty folder."""
-    if any(folder.glob(_SEGMENTS)) and not (folder / _FIRST_BUILD).exists():
+    if (folder / MANIFEST).is_file():
         return True
-    return (folder / MANIFEST).is_file()
+    return any(folder.glob(_SEGMENTS)) and not (folder / _FIRST_BUILD).exists()
 
 
 def damaged(folder: Path | str) -> TrialsieveError:
@@ -224,8 +224,9 @@ def _checksum(path: Path) -> str:
 
 def _delete_unused_files(folder: Path, kind: str) -> None:
     used = {e.file for e in read_manifest(folder, kind).segments} if has_store(folder) else set()
-    for path in (*folder.glob(_SEGMENTS), *folder.glob(f".{MANIFEST}.*")):
+    for path in list(folder.glob(_SEGMENTS)):
         if path.name not in used:
             with suppress(PermissionError):  # Windows keeps a file that a reader has open.
                 path.unlink()
+    remove_staged(folder / MANIFEST)
     (folder / _FIRST_BUILD).unlink(missing_ok=True)
